@@ -1,0 +1,1 @@
+"""Score the coding variants of a VCF on every protein isoform with ESM protein language models."""

@@ -1,0 +1,1 @@
+"""The score store and what moves scores into it."""

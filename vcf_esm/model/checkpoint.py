@@ -1,0 +1,131 @@
+"""Reading ESM-2 and ESM1b weights, from the Hugging Face layout or a fair-esm file, without running pickles."""
+
+import argparse
+import json
+import pickle
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from vcf_esm.errors import ModelError
+from vcf_esm.model.identity import WEIGHT_FILES, Model, hub_file, weight_files
+
+_HUB_TO_FAIR_ESM = (
+    (r"^esm\.", ""),
+    (r"^embeddings\.word_embeddings", "embed_tokens"),
+    (r"^embeddings\.position_embeddings", "embed_positions"),
+    (r"^embeddings\.layer_norm", "emb_layer_norm_before"),
+    (r"^encoder\.emb_layer_norm_after", "emb_layer_norm_after"),
+    (r"^encoder\.layer\.", "layers."),
+    (r"attention\.self\.([qkv])(?:uery|ey|alue)", r"self_attn.\1_proj"),
+    (r"attention\.self\.rotary_embeddings", "self_attn.rot_emb"),
+    (r"attention\.output\.dense", "self_attn.out_proj"),
+    (r"attention\.LayerNorm", "self_attn_layer_norm"),
+    (r"intermediate\.dense", "fc1"),
+    (r"output\.dense", "fc2"),
+    (r"LayerNorm", "final_layer_norm"),
+    (r"^lm_head\.decoder\.weight", "lm_head.weight"),
+)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    weights: dict[str, torch.Tensor]
+    """Under fair-esm's names."""
+    layers: int
+    attention_heads: int
+    rotary: bool
+    """True for ESM-2; ESM1b has learned positions."""
+    token_dropout: bool
+
+
+def load_checkpoint(model: Model) -> Checkpoint:
+    path = model.path or download(model)
+    try:
+        return _from_folder(path) if path.is_dir() else _from_fair_esm_file(path)
+    except pickle.UnpicklingError as error:
+        raise ModelError(f"{path} is not a file of plain weights, so it is not loaded") from error
+    except (
+        KeyError,
+        AttributeError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        EOFError,
+        SafetensorError,
+    ) as error:
+        raise ModelError(f"{path} is not a readable ESM-2 or ESM1b checkpoint ({error!r})") from error
+
+
+def download(model: Model) -> Path:
+    """The folder of a hub model's pinned revision, fetching only the one form of its weights that is read."""
+    repository, _, revision = model.identity.partition("@")
+    folder = hub_file(repository, revision, "config.json").parent
+    for name in WEIGHT_FILES:
+        # With these weights at hand, asking the hub for another form would fail offline.
+        forms = [name] if (folder / name).exists() or (folder / f"{name}.index.json").exists() else []
+        if forms:
+            break
+    for name in forms or WEIGHT_FILES:
+        if not (folder / f"{name}.index.json").exists():
+            with suppress(FileNotFoundError):
+                return hub_file(repository, revision, name).parent
+        with suppress(FileNotFoundError):
+            shards = json.loads(hub_file(repository, revision, f"{name}.index.json").read_text())[
+                "weight_map"
+            ]
+            for shard in sorted(set(shards.values())):
+                hub_file(repository, revision, shard)
+            break
+    return folder
+
+
+def _from_folder(folder: Path) -> Checkpoint:
+    config = json.loads((folder / "config.json").read_text())
+    if config["model_type"] != "esm" or config.get("layer_norm_eps", 1e-5) != 1e-5:
+        raise ValueError("its config.json describes another architecture")
+    weights = {}
+    for path in weight_files(folder):
+        stored = (
+            load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
+        )
+        for name, tensor in stored.items():
+            for pattern, replacement in _HUB_TO_FAIR_ESM:
+                name = re.sub(pattern, replacement, name)
+            weights[name] = tensor
+    return Checkpoint(
+        weights,
+        layers=config["num_hidden_layers"],
+        attention_heads=config["num_attention_heads"],
+        rotary=config["position_embedding_type"] == "rotary",
+        token_dropout=config["token_dropout"],
+    )
+
+
+def _from_fair_esm_file(path: Path) -> Checkpoint:
+    with torch.serialization.safe_globals([argparse.Namespace]):
+        stored = torch.load(path, "cpu", weights_only=True)
+    weights = {
+        re.sub(r"^encoder\.(sentence_encoder\.)?", "", name): tensor
+        for name, tensor in stored["model"].items()
+    }
+    rotary = "embed_positions.weight" not in weights
+    arguments = stored["cfg"]["model"] if rotary else stored["args"]
+    settings = {name.removeprefix("encoder_"): value for name, value in vars(arguments).items()}
+    if not rotary:
+        if settings["arch"] != "roberta_large":
+            raise ValueError(f"architecture {settings['arch']}")
+        # fair-esm ties the output layer to the embeddings, whichever the file holds.
+        weights["embed_tokens.weight"] = weights.get("lm_head.weight", weights["embed_tokens.weight"])
+    return Checkpoint(
+        weights,
+        layers=settings["layers"],
+        attention_heads=settings["attention_heads"],
+        rotary=rotary,
+        token_dropout=settings.get("token_dropout", False),
+    )

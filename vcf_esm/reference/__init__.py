@@ -1,0 +1,1 @@
+"""From an annotation and a genome to a self-contained transcript index."""

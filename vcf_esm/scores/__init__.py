@@ -1,0 +1,1 @@
+"""The scoring method, free of any model or store."""

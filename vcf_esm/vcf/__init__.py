@@ -1,0 +1,1 @@
+"""Reading and writing VCF and BCF, and the table of our fields."""
