@@ -1,0 +1,106 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+_REFERENCE = "Reference (none: the cache's only index)"
+_SCORES = "Scores"
+_PANEL = "Panel"
+
+Gtf = Annotated[
+    Path | None, Option("--gtf", "--gff", help="Annotation: GTF or GFF3.", rich_help_panel=_REFERENCE)
+]
+Fasta = Annotated[Path | None, Option("--fasta", help="Genome FASTA.", rich_help_panel=_REFERENCE)]
+Ensembl = Annotated[
+    int | None,
+    Option(
+        "--ensembl",
+        metavar="RELEASE",
+        help="Download this Ensembl release (75 is GRCh37).",
+        rich_help_panel=_REFERENCE,
+    ),
+]
+EnsemblServer = Annotated[
+    str | None,
+    Option(
+        "--ensembl-server",
+        metavar="URL",
+        envvar="VCF_ESM_ENSEMBL_SERVER",
+        help="A mirror of Ensembl.",
+        rich_help_panel=_REFERENCE,
+    ),
+]
+Index = Annotated[
+    Path | None, Option("--index", help="A stored transcript index.", rich_help_panel=_REFERENCE)
+]
+Transcripts = Annotated[
+    Path | None,
+    Option("--transcripts", help="A list of your reporting transcripts.", rich_help_panel=_REFERENCE),
+]
+
+Cache = Annotated[
+    list[Path] | None,
+    Option(
+        "--cache",
+        metavar="DIR",
+        help="Cache folder. If repeated, all are read and the first is written.",
+        show_default="$VCF_ESM_CACHE, else your cache folder",
+        rich_help_panel=_SCORES,
+    ),
+]
+Model = Annotated[
+    str,
+    Option(
+        "--model",
+        metavar="NAME",
+        help="esm2-650m, esm1b, esm2-8m, esm2-35m, esm2-150m, esm2-3b, a hub ID, a folder or a .pt file.",
+        rich_help_panel=_SCORES,
+    ),
+]
+Heads = Annotated[
+    list[Path] | None,
+    Option(
+        "--head",
+        metavar="FILE",
+        help="A head from `vcf-esm train`. May be repeated.",
+        rich_help_panel=_SCORES,
+    ),
+]
+CachedOnly = Annotated[
+    bool,
+    Option("--cached-only", help="Never run the model; mark what the cache lacks.", rich_help_panel=_SCORES),
+]
+Precision = Annotated[
+    str,
+    Option(
+        "--precision",
+        metavar="auto|fp32|bf16",
+        help="auto is bf16 where the hardware has it. fp32 accepts only float32 from the cache.",
+        rich_help_panel=_SCORES,
+    ),
+]
+Device = Annotated[
+    str,
+    Option("--device", metavar="auto|cpu|cuda[:N]", help="Where the model runs.", rich_help_panel=_SCORES),
+]
+
+Genes = Annotated[
+    str | None,
+    Option(
+        "--genes",
+        metavar="FILE|LIST",
+        help="Only these genes: a file, or TP53,BRCA1.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Regions = Annotated[
+    str | None,
+    Option(
+        "--regions",
+        metavar="BED|LIST",
+        help="Only these regions: a BED file, or chr17:7668402-7687550.",
+        rich_help_panel=_PANEL,
+    ),
+]

@@ -1,0 +1,39 @@
+"""The 50 bp rule of nonsense-mediated decay."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+from vcf_esm.effects.transcript import Transcript
+
+NMD_RULES = ("coding", "transcript")
+_LIMIT = 50
+
+
+class NmdDistances(NamedTuple):
+    """Bases of the mutant mRNA from the end of the new stop to a junction; None if there is no junction."""
+
+    coding: int | None
+    """To the last junction inside the coding region."""
+    transcript: int | None
+    """To the transcript's last junction."""
+
+
+def nmd_call(distance: int | None) -> str:
+    return "trigger" if distance is not None and distance > _LIMIT else "escape"
+
+
+def nmd_distances(transcript: Transcript, stop_index: int, exon: int, growth: int) -> NmdDistances | None:
+    """For a new stop at a residue, after an edit that lengthens one exon. None where no call can be made."""
+    if transcript.mitochondrial or not transcript.complete_end:
+        return None
+    offsets = transcript.offsets
+    stop_end = transcript.frame_start + 3 * (stop_index + 1)
+
+    def distance_to_start_of(following: int) -> int:
+        return offsets[following] + (growth if following > exon else 0) - stop_end
+
+    last_coding = bisect_left(offsets, transcript.cds_end) - 1
+    return NmdDistances(
+        distance_to_start_of(last_coding) if offsets[last_coding] > transcript.cds_start else None,
+        distance_to_start_of(len(offsets) - 1) if len(offsets) > 1 else None,
+    )

@@ -1,0 +1,227 @@
+"""What an edit within one exon does to the protein, judged by the reading frame and by comparing proteins."""
+
+from typing import NamedTuple
+
+from vcf_esm.effects import hgvs
+from vcf_esm.effects.codons import THREE_LETTERS, translate, translate_to_stop
+from vcf_esm.effects.nmd import NmdDistances, nmd_distances
+from vcf_esm.effects.terms import Change, Status
+from vcf_esm.effects.transcript import Transcript
+from vcf_esm.scores.indel import common_prefix, difference
+
+
+class ProteinChange(NamedTuple):
+    change: Change
+    consequence: str
+    """Sequence Ontology terms, joined by `&`."""
+    status: Status | None = None
+    """Why there is nothing to score; None if there is something."""
+    description: str = ""
+    residue: int = -1
+    """The index of the first residue that changes or, for a stop-gain, that is lost."""
+    removed: str = ""
+    added: str = ""
+    """`*` for a new stop and `X` for a new frame."""
+    nmd: NmdDistances | None = None
+
+
+_START_LOST = ProteinChange(Change.START_LOST, "start_lost", Status.START_LOST, "p.Met1?", 0, "M", "?")
+_START_RETAINED = ProteinChange(
+    Change.NONE, "start_retained_variant", Status.SYNONYMOUS, "p.Met1=", 0, "M", "M"
+)
+_UNKNOWN = ProteinChange(Change.UNKNOWN, "coding_sequence_variant", Status.UNKNOWN_CODON)
+_UNKNOWN_FRAMESHIFT = ProteinChange(Change.FRAMESHIFT, "frameshift_variant", Status.UNKNOWN_CODON)
+_MISSENSE, _NONE, _SYNONYMOUS = Change.MISSENSE, Change.NONE, Status.SYNONYMOUS
+
+
+def substitute_base(transcript: Transcript, exon: int, at: int, base: str) -> ProteinChange:
+    """`edit_mrna` for one base: most entries are ordinary missense or synonymous changes, and end here."""
+    index, place = divmod(at - transcript.frame_start, 3)
+    protein = transcript.protein
+    if 0 < index < len(protein) and (ref := protein[index]) not in "UX":
+        mrna = transcript.mrna
+        alt = transcript.code.get(mrna[at - place : at] + base + mrna[at + 1 : at - place + 3], "*")
+        if alt == ref:
+            description = f"p.{THREE_LETTERS[ref]}{index + 1}="
+            return ProteinChange(_NONE, "synonymous_variant", _SYNONYMOUS, description, index, ref, alt)
+        if alt != "*":
+            description = f"p.{THREE_LETTERS[ref]}{index + 1}{THREE_LETTERS[alt]}"
+            return ProteinChange(_MISSENSE, "missense_variant", None, description, index, ref, alt)
+    return edit_mrna(transcript, exon, at, at + 1, base)
+
+
+def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: str) -> ProteinChange:
+    """The result of replacing `mrna[start:end]`, which touches the coding sequence, with `bases`."""
+    if transcript.complete_start and start < transcript.cds_start + 3:
+        return _edit_start_codon(transcript, exon, start, end, bases)
+    protein, mrna, frame_start = transcript.protein, transcript.mrna, transcript.frame_start
+    growth = len(bases) - (end - start)
+    within_cds = start >= transcript.cds_start and end <= transcript.cds_end
+    shifts_frame = within_cds and growth % 3 != 0
+    first = (start - frame_start) // 3
+    past = -((frame_start - end) // 3)
+    in_partial_codon = frame_start + 3 * first < transcript.cds_start or (
+        not transcript.complete_end and past > len(protein)
+    )
+    if in_partial_codon or bases.strip("ACGT"):
+        return _UNKNOWN_FRAMESHIFT if shifts_frame else _UNKNOWN
+
+    mutant_mrna = mrna[:start] + bases + mrna[end:]
+    if growth % 3:
+        while first < len(protein) and _codon(transcript, mutant_mrna, first) == _codon(
+            transcript, mrna, first
+        ):
+            first += 1
+        mutant = protein[:first] + translate_to_stop(mutant_mrna, frame_start + 3 * first, transcript.code)
+    else:
+        mutant = _translate_in_frame(transcript, mutant_mrna, first, past, growth // 3)
+
+    if shifts_frame:
+        change = _frameshift(transcript, mutant)
+    elif within_cds or not growth:
+        change = _in_frame(transcript, mutant, first, past, growth // 3, is_deletion=not bases)
+    else:
+        new_stop_is_in_allele = mutant.endswith("*") and frame_start + 3 * len(mutant) - 3 < start + len(
+            bases
+        )
+        if mutant == protein + "*" or new_stop_is_in_allele:
+            change = _in_frame(transcript, mutant, first, len(protein) + 1, 0, is_deletion=False)
+        else:
+            change = _stop_lost(protein, mutant, len(protein))
+    if change.change in (Change.STOP_GAINED, Change.FRAMESHIFT) and mutant.endswith("*"):
+        return change._replace(nmd=nmd_distances(transcript, len(mutant) - 1, exon, growth))
+    return change
+
+
+def _codon(transcript: Transcript, mrna: str, index: int) -> str:
+    start = transcript.frame_start + 3 * index
+    return mrna[start : start + 3]
+
+
+def _edit_start_codon(transcript: Transcript, exon: int, start: int, end: int, bases: str) -> ProteinChange:
+    """The start is lost unless the new bases carry it; then only the edit after it counts."""
+    mrna, cds_start = transcript.mrna, transcript.cds_start
+    mutant = mrna[:start] + bases + mrna[end:]
+    growth = len(mutant) - len(mrna)
+    places = [cds_start + growth, cds_start] if bases and end > start else []
+    if start < cds_start and end > cds_start + 3:
+        places += range(start, start + len(bases) - 2)
+    for place in places:
+        if place >= 0 and mutant[place : place + 3] in ("ATG", mrna[cds_start : cds_start + 3]):
+            skipped, ref, alt = difference(mrna[cds_start + 3 :], mutant[place + 3 :])
+            after = cds_start + 3 + skipped
+            if after >= transcript.cds_end or not (ref or alt):
+                return _START_RETAINED
+            return edit_mrna(transcript, exon, after, after + len(ref), alt)
+    return _START_LOST
+
+
+def _translate_in_frame(transcript: Transcript, mutant_mrna: str, first: int, past: int, growth: int) -> str:
+    """The mutant protein with its stop, from an edit of codons `first` to `past` that adds `growth` codons."""
+    protein, frame_start = transcript.protein, transcript.frame_start
+    span_end = frame_start + 3 * (past + growth)
+    residues = list(translate(mutant_mrna[frame_start + 3 * first : span_end], transcript.code))
+    for index in range(first, min(past, len(protein))):
+        # A stop codon that was read through still is, if the edit leaves it in its place.
+        if protein[index] in "UX":
+            for place in (index, index + growth):
+                kept = _codon(transcript, mutant_mrna, place) == _codon(transcript, transcript.mrna, index)
+                if kept and 0 <= place - first < len(residues):
+                    residues[place - first] = protein[index]
+                    break
+    head, stop, _ = "".join(residues).partition("*")
+    if stop:
+        return protein[:first] + head + stop
+    if past > len(protein):
+        return protein[:first] + head + translate_to_stop(mutant_mrna, span_end, transcript.code)
+    return protein[:first] + head + protein[past:] + ("*" if transcript.complete_end else "")
+
+
+def _frameshift(transcript: Transcript, mutant: str) -> ProteinChange:
+    protein = transcript.protein
+    index = common_prefix(protein, mutant)
+    if index < len(protein):
+        description = hgvs.describe_frameshift(protein, index, mutant[index:])
+        return ProteinChange(
+            Change.FRAMESHIFT, "frameshift_variant", None, description, index, protein[index], "X"
+        )
+    if not transcript.complete_end:
+        return _UNKNOWN_FRAMESHIFT
+    at_stop = (
+        _unchanged(protein, index, index + 1) if mutant[index:] == "*" else _stop_lost(protein, mutant, index)
+    )
+    return at_stop._replace(consequence=f"frameshift_variant&{at_stop.consequence}")
+
+
+def _in_frame(
+    transcript: Transcript, mutant: str, first: int, past: int, growth: int, *, is_deletion: bool
+) -> ProteinChange:
+    protein = transcript.protein
+    residues = mutant.removesuffix("*")
+    stopped = residues != mutant
+    expected_length = len(protein) + growth
+    if residues == protein and stopped == transcript.complete_end:
+        ends_at_new_stop = growth != 0
+        return (
+            _unchanged(protein, len(protein), len(protein) + 1)
+            if ends_at_new_stop
+            else _unchanged(protein, first, past)
+        )
+    if transcript.complete_end and (not stopped or len(residues) > expected_length):
+        return _stop_lost(protein, mutant, expected_length)
+    if len(residues) < expected_length and not residues.startswith(protein):
+        return _stop_gained(protein, residues, first, past, growth)
+
+    index, removed, added = difference(protein, residues)
+    if not (removed or added):
+        return _UNKNOWN
+    description = hgvs.describe_residues(protein, index, removed, added)
+    if len(removed) == len(added) == 1:
+        status = Status.ODD_RESIDUE if removed in "UX" or added in "UX" else None
+        return ProteinChange(Change.MISSENSE, "missense_variant", status, description, index, removed, added)
+    if len(removed) == len(added):
+        consequence = "missense_variant"
+    elif not removed:
+        consequence = "inframe_insertion"
+    else:
+        consequence = "inframe_deletion" if is_deletion or not added else "protein_altering_variant"
+    return ProteinChange(Change.IN_FRAME, consequence, None, description, index, removed, added)
+
+
+def _unchanged(protein: str, first: int, past: int) -> ProteinChange:
+    last = min(past - 1, len(protein))
+    residues = (protein + "*")[first : last + 1]
+    consequence = "stop_retained_variant" if residues.endswith("*") else "synonymous_variant"
+    description = f"p.{hgvs.residue_span(protein, first, last)}="
+    return ProteinChange(Change.NONE, consequence, Status.SYNONYMOUS, description, first, residues, residues)
+
+
+def _stop_gained(protein: str, residues: str, first: int, past: int, growth: int) -> ProteinChange:
+    index = common_prefix(protein, residues)
+    added = residues[index:] + "*"
+    if added == "*":
+        removed = protein[index]
+    elif not growth:
+        removed = protein[index : len(residues) + 1]
+    else:
+        removed = protein[index : max(past, index if past == first else index + 1)]
+    description = hgvs.describe_residues(protein, index, removed, added)
+    # Where residues are only substituted, those before the stop are changed but not lost.
+    first_lost = index if growth else len(residues)
+    return ProteinChange(
+        Change.STOP_GAINED, "stop_gained", None, description, first_lost, protein[first_lost], "*"
+    )
+
+
+def _stop_lost(protein: str, mutant: str, replaced_to: int) -> ProteinChange:
+    """`replaced_to` is the index in the mutant at which the old stop would stand."""
+    index = common_prefix(protein, mutant)
+    tail = mutant[index:]
+    if index == len(protein):
+        description = hgvs.describe_extension(protein, tail)
+    else:
+        description = hgvs.describe_residues(protein, index, protein[index:] + "*", tail)
+    added = mutant[index : max(index, replaced_to) + 1]
+    return ProteinChange(
+        Change.STOP_LOST, "stop_lost", Status.STOP_LOST, description, index, protein[index:] + "*", added
+    )

@@ -1,0 +1,73 @@
+"""The vocabulary of effects: kinds of change, statuses and flags, each with its meaning."""
+
+from enum import IntEnum, StrEnum, auto
+from typing import Self
+
+
+class Change(IntEnum):
+    """From the most severe to the least."""
+
+    SPLICE = auto()
+    STOP_GAINED = auto()
+    FRAMESHIFT = auto()
+    STOP_LOST = auto()
+    START_LOST = auto()
+    IN_FRAME = auto()
+    """An insertion, a deletion or a substitution of several residues."""
+    MISSENSE = auto()
+    UNKNOWN = auto()
+    NONE = auto()
+
+
+class Term(StrEnum):
+    meaning: str
+
+    def __new__(cls, value: str, meaning: str = "") -> Self:
+        term = str.__new__(cls, value)
+        term._value_ = value
+        term.meaning = meaning
+        return term
+
+
+class Status(Term):
+    """Why an entry has a score, or has none."""
+
+    SCORED = "scored", "The change has a score."
+    NOT_CACHED = "not_cached", "The cache lacks the score, and `--cached-only` was given."
+    NOT_REQUESTED = "not_requested", "The change lies outside `--genes` or `--regions`."
+    SYNONYMOUS = "synonymous", "The protein is unchanged."
+    REF_MISMATCH = "ref_mismatch", "REF differs from the genome."
+    START_LOST = "start_lost", "The start codon is lost."
+    STOP_LOST = "stop_lost", "The stop codon is lost."
+    ACROSS_JUNCTION = "across_junction", "The change reaches a splice site or past the transcript's end."
+    TOO_LONG = "too_long", "The allele, the change or the protein is past its limit."
+    ODD_RESIDUE = "odd_residue", "The residue is selenocysteine or an internal stop, which have no LLR."
+    UNKNOWN_CODON = "unknown_codon", "The codon is incomplete, or holds a base other than A, C, G or T."
+    UNMAPPABLE = (
+        "unmappable",
+        "The transcript's protein cannot be read from the genome, so it has no positions.",
+    )
+
+
+class Flag(Term):
+    """A caution about an entry."""
+
+    INCOMPLETE_START = "cds_start_NF", "A fragment: the start of the coding sequence is not known."
+    INCOMPLETE_END = "cds_end_NF", "A fragment: the end of the coding sequence is not known."
+    INTERNAL_STOP = "internal_stop", "The annotated protein reads through a stop that nothing explains."
+    DIFFERS_FROM_GENOME = (
+        "differs_from_genome",
+        "The annotation says that the transcript differs from the genome.",
+    )
+    MANE_PLUS_CLINICAL = "MANE_Plus_Clinical", "The transcript is MANE Plus Clinical."
+    AMBIGUOUS_PLACEMENT = (
+        "ambiguous_placement",
+        "The indel lies in a repeat over the edge of an exon or of the coding sequence; "
+        "the entry describes its mildest placement.",
+    )
+    NMD_RULES_DIFFER = "nmd_rules_differ", "The coding and the transcript rule give different NMD calls."
+    SAME_CODON = "same_codon", "A sample also carries another SNV in this codon; see `ESM_JOINT`."
+    POINTS_DISAGREE = (
+        "points_disagree",
+        "One of the gene's isoforms earns PP3 points, and another BP4 points.",
+    )

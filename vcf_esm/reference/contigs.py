@@ -1,0 +1,47 @@
+"""One name for each human chromosome, and the lengths that tell assemblies apart."""
+
+import re
+from collections.abc import Mapping
+
+MITOCHONDRION = "MT"
+MITOCHONDRION_LENGTH = 16569
+_CHROMOSOMES = [*map(str, range(1, 23)), "X", "Y"]
+_ASSEMBLIES = {
+    "GRCh38": (
+        248956422, 242193529, 198295559, 190214555, 181538259, 170805979, 159345973, 145138636, 138394717,
+        133797422, 135086622, 133275309, 114364328, 107043718, 101991189, 90338345, 83257441, 80373285,
+        58617616, 64444167, 46709983, 50818468, 156040895, 57227415,
+    ),
+    "GRCh37": (
+        249250621, 243199373, 198022430, 191154276, 180915260, 171115067, 159138663, 146364022, 141213431,
+        135534747, 135006516, 133851895, 115169878, 107349540, 102531392, 90354753, 81195210, 78077248,
+        59128983, 63025520, 48129895, 51304566, 155270560, 59373566,
+    ),
+    "T2T-CHM13": (
+        248387328, 242696752, 201105948, 193574945, 182045439, 172126628, 160567428, 146259331, 150617247,
+        134758134, 135127769, 133324548, 113566686, 101161492, 99753195, 96330374, 84276897, 80542538,
+        61707364, 66210255, 45090682, 51324926, 154259566, 62460029,
+    ),
+}  # fmt: skip
+_REFSEQ_NUMBERS = {f"{number:06}": name for number, name in enumerate(_CHROMOSOMES, 1)} | {
+    "012920": MITOCHONDRION
+}
+
+
+def canonical_name(name: str) -> str:
+    """`chr1`, `1` and `NC_000001.11` are all `1`; `chr1_KI270706v1_random` is `KI270706.1`."""
+    name = name.strip().upper()
+    if refseq := re.fullmatch(r"NC_(\d{6})(?:\.\d+)?", name):
+        return _REFSEQ_NUMBERS.get(refseq[1], name)
+    if scaffold := re.fullmatch(r"CHR\w+?_([A-Z]{2}\d{6})(?:V(\d+))?(?:_[A-Z]+)?", name):
+        return f"{scaffold[1]}.{scaffold[2] or 1}"
+    name = name.removeprefix("CHR")
+    return MITOCHONDRION if name == "M" else name
+
+
+def assembly_of(lengths: Mapping[str, int]) -> str | None:
+    """The assembly that chromosome lengths, by canonical name, point to."""
+    for assembly, known in _ASSEMBLIES.items():
+        if any(lengths.get(name) == length for name, length in zip(_CHROMOSOMES, known, strict=True)):
+            return assembly
+    return None

@@ -1,0 +1,53 @@
+"""Reading a genome FASTA: plain or compressed, soft-masked or not, and never writing beside it."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pysam
+from pyfaidx import Fasta
+from xopen import xopen
+
+from vcf_esm.errors import MalformedInputError
+from vcf_esm.files import reading
+from vcf_esm.reference.contigs import canonical_name
+
+_KNOWN_BASES = bytes(byte if byte in b"ACGT" else ord("N") for byte in bytes(range(256)).upper())
+
+
+class Genome:
+    def __init__(self, fasta: Fasta) -> None:
+        self._records = {canonical_name(name): fasta[name] for name in reversed(list(fasta.keys()))}
+        self.lengths = {contig: len(record) for contig, record in self._records.items()}
+
+    def fetch(self, contig: str, start: int, end: int) -> str:
+        """Upper-case bases with N for anything else. It comes back short past the contig's end."""
+        bases: str = self._records[contig][start : min(end, self.lengths[contig])]
+        return bases.encode().translate(_KNOWN_BASES).decode()
+
+
+@contextmanager
+def open_genome(path: Path, scratch: Path) -> Iterator[Genome]:
+    """Anything but a plain FASTA is first unpacked into `scratch`, because gzip has no random access."""
+    with tempfile.TemporaryDirectory(prefix=".genome-", dir=scratch) as folder:
+        plain, index = Path(folder, "genome.fa"), Path(folder, "genome.fa.fai")
+        with path.open("rb") as raw:
+            is_plain = raw.read(1) == b">"
+        if is_plain:
+            plain.symlink_to(path.resolve())
+        else:
+            with reading(path), xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as text:
+                with plain.open("w") as unpacked:
+                    shutil.copyfileobj(text, unpacked, 2**20)
+        try:
+            # htslib indexes a genome several times faster than pyfaidx does.
+            pysam.faidx(str(plain))
+        except pysam.SamtoolsError as error:
+            raise MalformedInputError(
+                f"{path} is not a FASTA file that can be indexed: each sequence needs a '>' line, "
+                "and then lines of one length"
+            ) from error
+        with Fasta(str(plain), indexname=str(index), as_raw=True, rebuild=False) as fasta:
+            yield Genome(fasta)
