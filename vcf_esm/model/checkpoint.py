@@ -1,10 +1,9 @@
-"""Reading ESM-2 and ESM1b weights, from the Hugging Face layout or a fair-esm file, without running pickles."""
+"""Reading ESM-2 and ESM1b weights, in the Hugging Face or fair-esm layout, without running pickles."""
 
 import argparse
 import json
 import pickle
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,23 +65,18 @@ def download(model: Model) -> Path:
     """The folder of a hub model's pinned revision, fetching only the one form of its weights that is read."""
     repository, _, revision = model.identity.partition("@")
     folder = hub_file(repository, revision, "config.json").parent
-    for name in WEIGHT_FILES:
-        # With these weights at hand, asking the hub for another form would fail offline.
-        forms = [name] if (folder / name).exists() or (folder / f"{name}.index.json").exists() else []
-        if forms:
-            break
-    for name in forms or WEIGHT_FILES:
-        if not (folder / f"{name}.index.json").exists():
-            with suppress(FileNotFoundError):
-                return hub_file(repository, revision, name).parent
-        with suppress(FileNotFoundError):
-            shards = json.loads(hub_file(repository, revision, f"{name}.index.json").read_text())[
-                "weight_map"
-            ]
-            for shard in sorted(set(shards.values())):
+    # A form that is at hand goes first: asking the hub for another would fail offline.
+    forms = [form for name in WEIGHT_FILES for form in (name, f"{name}.index.json")]
+    for form in sorted(forms, key=lambda form: not (folder / form).exists()):
+        try:
+            path = hub_file(repository, revision, form)
+        except FileNotFoundError:
+            continue
+        if path.suffix == ".json":
+            for shard in sorted(set(json.loads(path.read_text())["weight_map"].values())):
                 hub_file(repository, revision, shard)
-            break
-    return folder
+        return folder
+    raise ModelError(f"{repository} has no {' or '.join(WEIGHT_FILES)}")
 
 
 def _from_folder(folder: Path) -> Checkpoint:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vcf_esm.cache.folders import CacheFolders
-from vcf_esm.cache.store import LLR, Kind
 from vcf_esm.errors import DownloadError, ModelError, UsageError
 
 DEFAULT_MODEL = "esm2-650m"
@@ -29,11 +28,6 @@ class Model:
     identity: str
     """The cache key: `repository@commit`, or `sha256:...` of local weights."""
     path: Path | None = None
-
-    @property
-    def matrix_kinds(self) -> tuple[Kind, ...]:
-        """The per-residue matrices that one pass over a protein yields."""
-        return (LLR,)
 
 
 def name_of(identity: str) -> str:

@@ -4,7 +4,7 @@ Matrix products and attention run in the chosen precision. The rotary angles, th
 output layer stay in float32: in bf16 they move scores by whole units.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -37,6 +37,8 @@ class Pass:
     log_probabilities: Tensor
     residues: list[slice]
     """The rows that hold each sequence's residues."""
+    inner: dict[int, Tensor]
+    """The normalised states after each of the layers that were asked for, counted from 1."""
 
 
 class _Linear:
@@ -51,8 +53,10 @@ class _Linear:
 
     def __call__(self, states: Tensor, *, gelu: bool = False) -> Tensor:
         if self.prepacked:
-            activation = ("gelu", [], "none") if gelu else ("none", [], "")
-            fused: Tensor = torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, *activation)
+            activation, form = ("gelu", "none") if gelu else ("none", "")
+            fused: Tensor = torch.ops.mkldnn._linear_pointwise(
+                states, self.weight, self.bias, activation, [], form
+            )
             return fused
         states = functional.linear(states, self.weight, self.bias)
         return functional.gelu(states) if gelu else states
@@ -83,7 +87,8 @@ class _Layer:
 
         def paired(rows: Tensor) -> Tensor:
             # Rotation mixes the two halves of a head. With partners side by side it is one complex product.
-            return rows.unflatten(0, (checkpoint.attention_heads, 2, -1)).transpose(1, 2).flatten(0, 2)
+            halves = torch.unflatten(rows, 0, (checkpoint.attention_heads, 2, -1))
+            return halves.transpose(1, 2).flatten(0, 2)
 
         self.attention_norm = _Norm(own, "self_attn_layer_norm", device)
         self.query_key_value = _Linear(query_key_value("weight"), query_key_value("bias"), device, dtype)
@@ -98,6 +103,7 @@ class Network:
         weights = checkpoint.weights
         self.device = device
         self.dtype = dtype
+        self.depth = checkpoint.layers
         self._attention_heads = checkpoint.attention_heads
         embeddings = weights["embed_tokens.weight"].to(device, torch.float32)
         if len(embeddings) != len(ALPHABET):
@@ -128,7 +134,7 @@ class Network:
         )
 
     @torch.inference_mode()
-    def __call__(self, sequences: Sequence[str]) -> Pass:
+    def __call__(self, sequences: Sequence[str], inner_layers: Collection[int] = ()) -> Pass:
         """Run sequences of at most 1,022 residues. On CUDA this returns before the device has finished."""
         lengths = [len(sequence) + 2 for sequence in sequences]
         text = "".join(f"<{sequence}>" for sequence in sequences)
@@ -147,17 +153,20 @@ class Network:
             states += positions
         if self._norm_before:
             states = self._norm_before(states)
-        for layer in self._layers:
+        inner = {}
+        for number, layer in enumerate(self._layers, 1):
             projected = layer.query_key_value(layer.attention_norm(states).to(self.dtype))
             projected = projected.view(len(tokens), 3, self._attention_heads, -1)
             if self._rotary:
                 _rotate(projected[:, :2], positions)
             states += layer.attention_output(_attend(projected, bounds, device_bounds).flatten(1))
             states += layer.contract(layer.expand(layer.feed_forward_norm(states).to(self.dtype), gelu=True))
+            if number in inner_layers:
+                inner[number] = functional.layer_norm(states, states.shape[1:])
         hidden = self._norm_after(states)
         logits = self._output(self._dense_norm(self._dense(hidden, gelu=True)))
         residues = [slice(start + 1, end - 1) for start, end in pairwise(bounds[: len(sequences) + 1])]
-        return Pass(tokens, hidden, logits.log_softmax(-1), residues)
+        return Pass(tokens, hidden, logits.log_softmax(-1), residues, inner)
 
     def _to_device(self, values: np.ndarray) -> Tensor:
         tensor = torch.from_numpy(values)

@@ -1,0 +1,46 @@
+"""The `score` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vcf_esm.cli import options
+
+
+def score(
+    variants: Annotated[
+        str,
+        Argument(
+            metavar="VARIANTS",
+            help="A table with protein_id, and mutant (A12V, Q55*, K3del, insA5, A12V:G40S) "
+            "or start, ref_aa and alt_aa.",
+        ),
+    ],
+    proteins: Annotated[Path, Option("--proteins", metavar="FASTA", help="The proteins that it names.")],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="OUT", help="Tab-separated, or .csv; .gz compresses.")
+    ] = "-",
+    columns: Annotated[
+        str,
+        Option(
+            metavar="LIST",
+            help="Only these scores, such as LLR,DDG. PLLR and INDEL_PATH cost one pass for each variant.",
+            show_default="all that the model has",
+        ),
+    ] = "",
+    cache: options.Cache = None,
+    model: options.Model = "esm2-650m",
+    heads: options.Heads = None,
+    cached_only: options.CachedOnly = False,
+    precision: options.Precision = "auto",
+    device: options.Device = "auto",
+) -> None:
+    """Add scores to a table of protein variants."""
+    from vcf_esm import score as library
+    from vcf_esm.scorer import Scorer
+
+    scorer = Scorer(
+        model, cache, cached_only=cached_only, precision=precision, device=device, heads=heads or ()
+    )
+    library.score(variants, proteins, output, scorer, columns.replace(",", " ").split())

@@ -1,0 +1,32 @@
+"""ACMG points for PP3 (positive) and BP4 (negative) from a missense score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+# Pejaver et al. 2022: the share of rare missense variants that are pathogenic, and the likelihood ratio
+# that one point then stands for. Points multiply.
+PRIOR = 0.0441
+RATIO_PER_POINT = 1124 ** (1 / 8)
+MOST_POINTS = 4
+
+
+@dataclass(frozen=True)
+class Bands:
+    cutoffs: Mapping[int, float]
+    """For each number of points, the mildest score that earns it."""
+    higher_is_worse: bool
+
+    def points(self, score: float) -> int:
+        """A score between two bands takes the weaker evidence."""
+        earned = [
+            points
+            for points, cutoff in self.cutoffs.items()
+            if (score >= cutoff if (points > 0) == self.higher_is_worse else score <= cutoff)
+        ]
+        return max(earned, key=abs, default=0)
+
+
+# Bergquist et al. 2025, for the LLR of ESM1b alone.
+ESM1B_BANDS = Bands(
+    {4: -24.0, 3: -14.0, 2: -12.2, 1: -10.7, -1: -6.3, -2: -3.1, -3: 8.8}, higher_is_worse=False
+)
