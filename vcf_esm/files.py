@@ -5,18 +5,18 @@ import secrets
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, TextIO, cast
 
-from isal import isal_zlib
+from isal.igzip_lib import IsalError
 from xopen import xopen
 
-from vcf_esm.errors import MalformedInputError, OutputError
+from vcf_esm.errors import MalformedInputError, OutputError, UsageError
 
 StrPath = str | os.PathLike[str]
-DECOMPRESSION_ERRORS = (EOFError, zlib.error, isal_zlib.error)
+DECOMPRESSION_ERRORS = (EOFError, zlib.error, cast(type[Exception], IsalError))
 
 
 @contextmanager
@@ -47,6 +47,14 @@ def is_stream(path: StrPath) -> bool:
         or name.parent in (Path("/dev/fd"), Path("/proc/self/fd"))
         or (name.exists() and not name.is_file())
     )
+
+
+def refuse_overwriting(output: StrPath | None, inputs: Iterable[object]) -> None:
+    """Stop before a result replaces a file of another kind. Inputs that are not file names are ignored."""
+    if output is not None and not is_stream(output):
+        for name in inputs:
+            if isinstance(name, str | os.PathLike) and os.path.realpath(name) == os.path.realpath(output):
+                raise UsageError(f"{output} is also another file of this run, and would be overwritten")
 
 
 @contextmanager

@@ -44,6 +44,10 @@ class Database:
         if not self.is_blank():
             self._check_format()
 
+    @property
+    def version(self) -> int:
+        return int(self.query("PRAGMA user_version")[0][0])
+
     def is_blank(self) -> bool:
         """Whether the file's maker has yet to write its tables."""
         return not self.query("SELECT 1 FROM sqlite_master LIMIT 1")
@@ -79,10 +83,9 @@ class Database:
     def _check_format(self) -> None:
         if self.query("PRAGMA application_id")[0][0] != self.format.application_id:
             raise CacheError(f"{self.path} is not a vcf-esm {self.format.name}")
-        version = self.query("PRAGMA user_version")[0][0]
-        if version > self.format.version:
+        if self.version > self.format.version:
             raise CacheError(
-                f"the {self.format.name} {self.path} has format {version}, from a newer vcf-esm; "
+                f"the {self.format.name} {self.path} has format {self.version}, from a newer vcf-esm; "
                 f"this one reads format {self.format.version}. Upgrade vcf-esm, or use another --cache."
             )
 

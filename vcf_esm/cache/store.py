@@ -121,7 +121,7 @@ class ScoreStore:
         }
 
     def add(self, rows: Iterable[Row], obsolete: Iterable[tuple[str, str, Kind]] = ()) -> int:
-        """Store rows in one transaction. A row that another job stored first stays. Returns how many are new."""
+        """One transaction, in which a row that another job stored first stays. Returns how many are new."""
         with self.target.transaction():
             for model, sequence, kind in obsolete:
                 self.target.query(f"DELETE FROM scores WHERE {_KEY}", (sequence_hash(sequence), model, *kind))

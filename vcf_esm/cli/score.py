@@ -37,10 +37,10 @@ def score(
     device: options.Device = "auto",
 ) -> None:
     """Add scores to a table of protein variants."""
-    from vcf_esm import score as library
+    from vcf_esm.score import score as score_table
     from vcf_esm.scorer import Scorer
 
     scorer = Scorer(
         model, cache, cached_only=cached_only, precision=precision, device=device, heads=heads or ()
     )
-    library.score(variants, proteins, output, scorer, columns.replace(",", " ").split())
+    score_table(variants, proteins, output, scorer, columns.replace(",", " ").split())

@@ -17,6 +17,10 @@ class NmdDistances(NamedTuple):
     transcript: int | None
     """To the transcript's last junction."""
 
+    @property
+    def rules_differ(self) -> bool:
+        return nmd_call(self.coding) != nmd_call(self.transcript)
+
 
 def nmd_call(distance: int | None) -> str:
     return "trigger" if distance is not None and distance > _LIMIT else "escape"

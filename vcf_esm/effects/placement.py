@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
+from vcf_esm.effects.codons import reverse_complement
 from vcf_esm.effects.edit import Edit
 from vcf_esm.effects.hgvs import describe_bases
 from vcf_esm.effects.protein import ProteinChange, edit_mrna, substitute_base
@@ -30,7 +31,7 @@ class _Placement(NamedTuple):
 
 
 def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
-    """The effect of an edit on the transcript's strand; None if no placement of it touches the coding sequence."""
+    """For an edit on the transcript's strand; None if no placement of it touches the coding sequence."""
     start, ref, alt, slack = edit
     if len(ref) == 1 == len(alt) and transcript.mappable:
         exon = bisect_right(transcript.starts, start) - 1
@@ -70,6 +71,24 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
         and _is_near_junction(transcript, chosen.exon, chosen.edit.start, chosen.edit.end),
         (Flag.AMBIGUOUS_PLACEMENT,) if ambiguous else (),
     )
+
+
+def coding_index(transcript: Transcript, position: int) -> int:
+    """Where an exonic base of the chromosome lies in the mRNA."""
+    return transcript.exonic_bases_before(position if transcript.forward else -1 - position)
+
+
+def joint_effect(transcript: Transcript, substitutions: dict[int, str]) -> Effect:
+    """The effect of new bases, by their position on the chromosome, that all lie in one codon."""
+    new = {
+        coding_index(transcript, position): base if transcript.forward else reverse_complement(base)
+        for position, base in substitutions.items()
+    }
+    start, end = min(new), max(new) + 1
+    bases = "".join(new.get(at, transcript.mrna[at]) for at in range(start, end))
+    exon = bisect_right(transcript.offsets, start) - 1
+    first, last = (at - transcript.cds_start + 1 for at in (start, end - 1))
+    return Effect(edit_mrna(transcript, exon, start, end, bases), f"c.{first}_{last}delins{bases}")
 
 
 def unexplained(status: Status) -> Effect:

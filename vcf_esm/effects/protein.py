@@ -117,7 +117,7 @@ def _edit_start_codon(transcript: Transcript, exon: int, start: int, end: int, b
 
 
 def _translate_in_frame(transcript: Transcript, mutant_mrna: str, first: int, past: int, growth: int) -> str:
-    """The mutant protein with its stop, from an edit of codons `first` to `past` that adds `growth` codons."""
+    """The mutant with its stop, from an edit of codons `first` to `past` that adds `growth` codons."""
     protein, frame_start = transcript.protein, transcript.frame_start
     span_end = frame_start + 3 * (past + growth)
     residues = list(translate(mutant_mrna[frame_start + 3 * first : span_end], transcript.code))

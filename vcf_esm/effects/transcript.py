@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vcf_esm.effects.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE
 
-# The rules that choose a gene's reporting transcript, best first. `Transcript.tier` is the first one it meets.
+# What chooses a gene's reporting transcript, best first. `Transcript.tier` is the first that it meets.
 REPORTING_RULES = ("MANE_Select", "Ensembl_canonical", "appris_principal", "CCDS", "complete_protein_coding")
 
 
@@ -50,6 +50,10 @@ class Transcript(NamedTuple):
     def is_counted(self) -> bool:
         """Whether it is one of the isoforms that the spread of scores is taken over."""
         return self.biotype == "protein_coding" and self.complete_start and self.complete_end
+
+    @property
+    def is_mane_select(self) -> bool:
+        return REPORTING_RULES[self.tier : self.tier + 1] == ("MANE_Select",)
 
     def exonic_bases_before(self, position: int) -> int:
         exon = bisect_right(self.starts, position) - 1

@@ -18,7 +18,8 @@ from vcf_esm.reference.annotation import AnnotatedTranscript, read_annotation
 from vcf_esm.reference.contigs import MITOCHONDRION, MITOCHONDRION_LENGTH, assembly_of
 from vcf_esm.reference.genome import Genome, open_genome
 from vcf_esm.reference.index import BLOCK_SIZE, CONTIG_SHIFT, FORMAT, About
-from vcf_esm.reference.splicing import Interval, merge, splice
+from vcf_esm.reference.intervals import Interval, merge
+from vcf_esm.reference.splicing import splice
 
 # On the wrong genome nearly every translation has several stops; on the right one hardly any does.
 _MOST_BROKEN_TRANSLATIONS = 0.2
@@ -49,6 +50,7 @@ def build_index(annotation: Path, fasta: Path, target: Path) -> None:
                     genome=fasta.name,
                     assembly=assembly_of(genome.lengths),
                     lengths=genome.lengths,
+                    names=genome.names,
                     coding_contigs=list(writer.spans),
                     reporting_rules=[rule for tier, rule in enumerate(REPORTING_RULES) if writer.tiers[tier]],
                     transcripts=count,
@@ -74,15 +76,13 @@ def _mismatch(annotation: Path, fasta: Path, genome: Genome, evidence: str) -> W
 def _usable_genes(
     sources: list[AnnotatedTranscript], genome: Genome, annotation: Path, fasta: Path
 ) -> tuple[list[list[AnnotatedTranscript]], list[str]]:
-    """The transcripts that the genome has sequence for, by gene and in genomic order, and notes on the rest."""
+    """The transcripts that the genome holds, by gene and in genomic order, and notes on the rest."""
     lengths = dict(genome.lengths)
     notes = []
     annotated = {source.contig for source in sources}
     if absent := sorted(annotated - lengths.keys(), key=lambda name: (len(name), name)):
         listed = ", ".join(absent[:5]) + (", ..." if absent[5:] else "")
-        log.warning(
-            f"{fasta.name} lacks {len(absent)} of the annotation's contigs, whose genes are left out: {listed}"
-        )
+        log.warning(f"{fasta.name} lacks {len(absent)} annotated contigs, whose genes are left out: {listed}")
     if (
         MITOCHONDRION in annotated
         and lengths.get(MITOCHONDRION, MITOCHONDRION_LENGTH) == MITOCHONDRION_LENGTH + 2

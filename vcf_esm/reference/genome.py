@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pysam
 from pyfaidx import Fasta
-from xopen import xopen
+from pysam.utils import SamtoolsError
 
 from vcf_esm.errors import MalformedInputError
-from vcf_esm.files import reading
+from vcf_esm.files import open_text
 from vcf_esm.reference.contigs import canonical_name
 
 _KNOWN_BASES = bytes(byte if byte in b"ACGT" else ord("N") for byte in bytes(range(256)).upper())
@@ -19,7 +19,8 @@ _KNOWN_BASES = bytes(byte if byte in b"ACGT" else ord("N") for byte in bytes(ran
 
 class Genome:
     def __init__(self, fasta: Fasta) -> None:
-        self._records = {canonical_name(name): fasta[name] for name in reversed(list(fasta.keys()))}
+        self._records = {canonical_name(record.name): record for record in fasta}
+        self.names = {contig: record.name for contig, record in self._records.items()}
         self.lengths = {contig: len(record) for contig, record in self._records.items()}
 
     def fetch(self, contig: str, start: int, end: int) -> str:
@@ -38,13 +39,12 @@ def open_genome(path: Path, scratch: Path) -> Iterator[Genome]:
         if is_plain:
             plain.symlink_to(path.resolve())
         else:
-            with reading(path), xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as text:
-                with plain.open("w") as unpacked:
-                    shutil.copyfileobj(text, unpacked, 2**20)
+            with open_text(path) as text, plain.open("w") as unpacked:
+                shutil.copyfileobj(text, unpacked, 2**20)
         try:
             # htslib indexes a genome several times faster than pyfaidx does.
             pysam.faidx(str(plain))
-        except pysam.SamtoolsError as error:
+        except SamtoolsError as error:
             raise MalformedInputError(
                 f"{path} is not a FASTA file that can be indexed: each sequence needs a '>' line, "
                 "and then lines of one length"

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from vcf_esm.cache.database import Database, Format
 from vcf_esm.effects.transcript import Gene, Transcript
+from vcf_esm.files import DECOMPRESSION_ERRORS
 
 FORMAT = Format(
     name="transcript index",
@@ -38,6 +39,8 @@ class About(NamedTuple):
     assembly: str | None
     lengths: dict[str, int]
     """Every contig of the genome. Its number is its place here, from 1."""
+    names: dict[str, str]
+    """What the FASTA calls each contig."""
     coding_contigs: list[str]
     reporting_rules: list[str]
     transcripts: int
@@ -65,6 +68,15 @@ class TranscriptIndex:
         if past_exon == first_exon + 1:
             return [self._genes.item(first_exon)]
         return sorted(set(self._genes[first_exon:past_exon].tolist()))
+
+    def genes_near(self, contig_number: int, start: int, end: int) -> list[int]:
+        origin = contig_number << CONTIG_SHIFT
+        first, past = self.overlaps(np.array([origin + start - REACH]), np.array([origin + end + REACH]))
+        return self.gene_numbers(first.item(), past.item())
+
+    def coding_exons(self) -> Iterator[tuple[int, int, int]]:
+        """The first locus, the locus past the end, and the gene's number."""
+        return zip(self._starts.tolist(), self._ends.tolist(), self._genes.tolist(), strict=True)
 
     def genes(self) -> Iterator[Gene]:
         for (number,) in self._database.query("SELECT number FROM genes"):
@@ -111,5 +123,5 @@ class TranscriptIndex:
     def _unpack(self, data: Any) -> bytes:
         try:
             return isal_zlib.decompress(data)
-        except (isal_zlib.error, TypeError) as error:
+        except (*DECOMPRESSION_ERRORS, TypeError) as error:
             raise self._database.damaged("a row fails its checksum") from error

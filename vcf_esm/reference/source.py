@@ -22,6 +22,10 @@ class Reference:
     ensembl_server: str | None = None
     index: StrPath | None = None
 
+    @property
+    def is_given(self) -> bool:
+        return any(choice is not None for choice in (self.gtf, self.fasta, self.ensembl, self.index))
+
     def open(self, folders: CacheFolders) -> TranscriptIndex:
         if (self.gtf is None) != (self.fasta is None):
             raise UsageError("--gtf and --fasta go together")

@@ -10,8 +10,8 @@ from vcf_esm.effects.terms import Flag
 from vcf_esm.effects.transcript import REPORTING_RULES, Transcript
 from vcf_esm.reference.annotation import AnnotatedTranscript
 from vcf_esm.reference.contigs import MITOCHONDRION
-
-Interval = tuple[int, int]
+from vcf_esm.reference.intervals import Interval, merge
+from vcf_esm.vcf.fields import escape
 
 # Ensembl's GFF3 does not mark selenocysteines. These are the 25 human selenoprotein genes, old symbols too.
 _SELENOPROTEIN = re.compile(
@@ -20,17 +20,6 @@ _SELENOPROTEIN = re.compile(
 _DIFFERS = re.compile(r"annotated by transcript or proteomic data|discrepancy|mismatches in")
 _ONLY_SUBSTITUTIONS = re.compile(r"RefSeq protein has \d+ substitutions? compared")
 _SELENOCYSTEINE = re.compile(r"(\d+)\.\.(\d+)\)*,\s*aa:Sec")
-
-
-def merge(intervals: Iterable[Interval]) -> list[Interval]:
-    """Sorted, with overlapping and abutting intervals joined."""
-    merged: list[Interval] = []
-    for start, end in sorted(intervals):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
 
 
 def splice(source: AnnotatedTranscript, fetch: Fetch) -> Transcript:
@@ -157,4 +146,4 @@ def _tags(source: AnnotatedTranscript) -> set[str]:
 
 
 def _versioned(identifier: str, version: str | None) -> str:
-    return f"{identifier}.{version}" if version and "." not in identifier else identifier
+    return escape(f"{identifier}.{version}" if version and "." not in identifier else identifier)

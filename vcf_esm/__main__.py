@@ -1,0 +1,3 @@
+from vcf_esm.cli.main import main
+
+main()

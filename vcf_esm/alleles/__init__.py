@@ -1,0 +1,1 @@
+"""From VCF records to scored entries, and to what is said of each allele."""

@@ -1,0 +1,129 @@
+"""Adding our scores to the entries of VEP's CSQ field."""
+
+import re
+from collections.abc import Collection
+
+from vcf_esm.alleles.entry import Allele, Entry, MappedRecord
+from vcf_esm.alleles.info import InfoFormat
+from vcf_esm.alleles.mapper import vep_alleles
+from vcf_esm.alleles.panel import name_key
+from vcf_esm.effects.terms import Change
+from vcf_esm.errors import UsageError
+from vcf_esm.scores.indel import difference
+from vcf_esm.vcf.fields import ENTRY_SUBFIELDS, available
+from vcf_esm.vcf.header import Header
+from vcf_esm.vcf.record import Record
+
+CSQ = "CSQ"
+# filter_vep fills an empty subfield from the INFO field of the same name, which is another isoform's.
+PREFIX = "ESM_TX_"
+_NAMES = [field.key for field in ENTRY_SUBFIELDS]
+_FIRST_SCORE = _NAMES.index("LLR")
+_TERMS = {
+    Change.STOP_GAINED: {"stop_gained"},
+    Change.FRAMESHIFT: {"frameshift_variant"},
+    Change.MISSENSE: {"missense_variant"},
+    Change.IN_FRAME: {
+        "inframe_insertion",
+        "inframe_deletion",
+        "protein_altering_variant",
+        "missense_variant",
+    },
+}
+
+
+class CsqEditor:
+    """Removes what an earlier run merged and, if asked to, merges anew."""
+
+    def __init__(self, header: Header, info: InfoFormat, predictions: Collection[str], merge: bool) -> None:
+        old = header.subfields(CSQ) or []
+        if merge and not {"Allele", "Feature"} <= set(old):
+            raise UsageError(
+                "--merge-csq needs VEP's output as VCF, with Allele and Feature in its CSQ field"
+            )
+        if merge and not {"Amino_acids", "Protein_position"} <= set(old) and "HGVSp" not in old:
+            raise UsageError("--merge-csq needs HGVSp, or Protein_position and Amino_acids, in the CSQ field")
+        self._info = info
+        self._old = old
+        self._kept = [place for place, name in enumerate(old) if not name.startswith(PREFIX)]
+        scores = available(ENTRY_SUBFIELDS, predictions)[_FIRST_SCORE:] if merge else []
+        self._added = [PREFIX + field.key for field in scores]
+        self.is_needed = merge or len(self._kept) < len(old)
+        self.merged = self.disagreeing = 0
+
+    def edit_header(self, header: Header) -> Header:
+        names = [self._old[place] for place in self._kept] + self._added
+        return header.with_subfields(CSQ, names) if self.is_needed else header
+
+    def edit(self, mapped: MappedRecord) -> None:
+        text = mapped.record.value(CSQ)
+        if text in (None, "", "."):
+            return
+        edited = []
+        for vep_entry in (text or "").split(","):
+            values = vep_entry.split("|")
+            values += [""] * (len(self._old) - len(values))
+            kept = [values[place] for place in self._kept] + values[len(self._old) :]
+            scores = (
+                self._scores(mapped, dict(zip(self._old, values, strict=False)))
+                if self._added and mapped.alleles
+                else None
+            )
+            edited.append("|".join(kept + (scores or [""] * len(self._added))))
+        mapped.record.replace_value(CSQ, ",".join(edited))
+
+    def _scores(self, mapped: MappedRecord, vep: dict[str, str]) -> list[str] | None:
+        feature = name_key(vep["Feature"])
+        numbers = _allele_numbers(mapped.record, vep)
+        candidates: list[tuple[Allele, Entry]] = [
+            (allele, entry)
+            for allele in mapped.alleles
+            for entry in allele.entries
+            if allele.number in numbers and name_key(entry.isoform.transcript.id) == feature
+        ]
+        agreeing = [(allele, entry) for allele, entry in candidates if _same_change(entry, vep)]
+        if len(agreeing) != 1:
+            self.disagreeing += any(entry.effect.protein.change in _TERMS for _, entry in candidates)
+            return None
+        self.merged += 1
+        return self._info.entry(*agreeing[0]).split("|")[_FIRST_SCORE:]
+
+
+def _allele_numbers(record: Record, vep: dict[str, str]) -> list[int]:
+    """The ALTs that a CSQ entry may be about. VEP's versions and options trim alleles in different ways."""
+    if vep.get("ALLELE_NUM", "").isdecimal() and len(record.alts) > 1:
+        return [int(vep["ALLELE_NUM"])]
+    trimmed = [difference(record.ref, alt)[2] or "-" for alt in record.alts]
+    spellings = zip(vep_alleles(record.ref, record.alts), trimmed, record.alts, strict=True)
+    return [number for number, forms in enumerate(spellings, 1) if vep["Allele"].upper() in forms]
+
+
+def _same_change(entry: Entry, vep: dict[str, str]) -> bool:
+    """Whether VEP, which may have read another release of the transcript, found the same mutant protein."""
+    change = entry.effect.protein
+    terms = set(vep.get("Consequence", "").split("&")) - {""}
+    if change.change not in _TERMS or (terms and terms.isdisjoint(_TERMS[change.change])):
+        return False
+    described = vep.get("HGVSp", "").rpartition(":")[2].replace("(", "").replace(")", "")
+    if described == change.description:
+        return True
+    place = re.match(r"(\d{1,9})(?:-(\d{1,9}))?", vep.get("Protein_position", ""))
+    if (
+        not place
+        or "/" not in vep.get("Amino_acids", "")
+        or (described and change.change is Change.FRAMESHIFT)
+    ):
+        return False
+    removed, added = (side.replace("-", "") for side in vep["Amino_acids"].split("/")[:2])
+    start = int(place[1]) - 1 if removed else int(place[1])
+    protein = entry.isoform.transcript.protein + "*"
+    if not protein.startswith(removed, start):
+        return False
+    if change.change is Change.FRAMESHIFT:
+        return start <= change.residue
+    theirs = protein[:start] + added + protein[start + len(removed) :]
+    if change.change is Change.STOP_GAINED:
+        return start <= change.residue <= theirs.find("*") < start + len(added)
+    return (
+        theirs == protein[: change.residue] + change.added + protein[change.residue + len(change.removed) :]
+    )

@@ -1,0 +1,54 @@
+"""The `cache` commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from vcf_esm.cache import maintenance
+from vcf_esm.cli import options
+from vcf_esm.progress import log
+from vcf_esm.reference.source import Reference
+
+app = Typer(help="Import, describe, merge and check caches.", no_args_is_help=True)
+
+
+@app.command("import")
+def import_(
+    catalogue: Annotated[
+        Path, Argument(metavar="CATALOGUE", help="The published zip, or a folder of its files.")
+    ],
+    gtf: options.Gtf = None,
+    fasta: options.Fasta = None,
+    ensembl: options.Ensembl = None,
+    ensembl_server: options.EnsemblServer = None,
+    index: options.Index = None,
+    cache: options.Cache = None,
+) -> None:
+    """Import the published ESM1b scores, and say how much of the reference they cover."""
+    from vcf_esm.cache.catalogue import import_catalogue
+
+    log.info(import_catalogue(catalogue, cache, Reference(gtf, fasta, ensembl, ensembl_server, index)))
+
+
+@app.command()
+def info(cache: options.Cache = None) -> None:
+    """List the scores and indexes, and how much of each reference is covered."""
+    print(maintenance.info(cache))
+
+
+@app.command()
+def merge(
+    sources: Annotated[
+        list[Path], Argument(metavar="SOURCE...", help="Cache folders, which stay as they are.")
+    ],
+    cache: options.Cache = None,
+) -> None:
+    """Add other caches' scores and indexes to --cache."""
+    log.info(f"Merged {maintenance.merge(sources, cache):,} new matrices.")
+
+
+@app.command()
+def verify(cache: options.Cache = None) -> None:
+    """Check every stored matrix and index against its checksum."""
+    print(maintenance.verify(cache))

@@ -1,0 +1,112 @@
+"""Many lines of a VCF at once: checked and located in numpy, so that most never become Python objects."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vcf_esm.errors import MalformedInputError
+from vcf_esm.vcf.header import decode
+
+Numbers = NDArray[np.int64]
+_MAX_POSITION_DIGITS = 18
+_WORD_MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
+
+
+class Block:
+    """Whole records, each ending in a line feed. Blank lines are dropped."""
+
+    def __init__(self, text: bytes, columns: int, name: str, first_line: int) -> None:
+        self._name = name
+        self._split(text)
+        self.line_count = len(self.starts)
+        self._line_numbers = np.arange(first_line, first_line + self.line_count)
+        tab_counts = np.diff(self._first_tabs, append=len(self._tabs))
+        irregular = (tab_counts != columns - 1) | (self._bytes[self.starts] <= ord("#"))
+        if irregular.any():
+            self._mend(np.flatnonzero(irregular).tolist(), columns)
+        if (zero := text.find(0)) >= 0:
+            number = first_line + text.count(b"\n", 0, zero)
+            raise MalformedInputError(f"{name}, line {number:,}: a zero byte; the file is damaged")
+
+        ends = [self._tabs[self._first_tabs + column] for column in range(5)]
+        self._contig_ends = ends[0]
+        self.positions = self._read_positions(ends[0] + 1, ends[1])
+        self.ref_lengths = ends[3] - ends[2] - 1
+        self.alt_lengths = ends[4] - ends[3] - 1
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def line(self, row: int) -> bytes:
+        return self.text[self.starts[row] : self.ends[row]]
+
+    def fault(self, row: int, reason: str) -> MalformedInputError:
+        place = ":".join(decode(self.line(row)[:200]).split("\t")[:2])[:60]
+        return MalformedInputError(f"{self._name}, line {self._line_numbers[row]:,} ({place!r}): {reason}")
+
+    def contig_runs(self) -> tuple[list[bytes], Numbers]:
+        """The contig of each run of records, and how many records the run has."""
+        lengths = self._contig_ends - self.starts
+        words = np.ndarray(len(self.text) - 7, "<u8", self.text, strides=(1,))
+        first_words = words[self.starts] & _WORD_MASKS[np.minimum(lengths, 8)]
+        opens_run = lengths > 16
+        opens_run[0] = True
+        opens_run[1:] |= (first_words[1:] != first_words[:-1]) | (lengths[1:] != lengths[:-1])
+        if lengths.max() > 8:
+            last_words = np.where(lengths > 8, words[self._contig_ends - 8], 0)
+            opens_run[1:] |= last_words[1:] != last_words[:-1]
+        rows = np.flatnonzero(opens_run)
+        spans = zip(self.starts[rows].tolist(), self._contig_ends[rows].tolist(), strict=True)
+        return [self.text[start:end] for start, end in spans], np.diff(rows, append=len(self))
+
+    def rows_holding(self, word: bytes) -> NDArray[np.intp]:
+        """`word` must not hold a line feed."""
+        places = (
+            [found.start() for found in re.finditer(re.escape(word) + b".*", self.text)]
+            if word in self.text
+            else []
+        )
+        return np.searchsorted(self.ends, places)
+
+    def _split(self, text: bytes) -> None:
+        self.text = text
+        self._bytes = np.frombuffer(text, np.uint8)
+        self.ends = np.flatnonzero(self._bytes == ord("\n"))
+        self.starts = np.concatenate([[0], self.ends + 1])[:-1]
+        self._tabs = np.flatnonzero(self._bytes == ord("\t"))
+        self._first_tabs = np.searchsorted(self._tabs, self.starts)
+
+    def _mend(self, rows: list[int], columns: int) -> None:
+        kept = np.ones(len(self), bool)
+        for row in rows:
+            line = self.line(row)
+            cells = line.split(b"\t")
+            if not line.strip(b" \t\x1a"):
+                kept[row] = False
+            elif line.startswith(b"#"):
+                raise self.fault(row, "a header line among the records. To join VCFs, use bcftools concat")
+            elif len(cells) < columns or b"".join(cells[columns:]).strip():
+                cause = "cut short, or its tabs became spaces" if len(cells) < columns else "malformed"
+                raise self.fault(
+                    row, f"{len(cells)} columns where the header has {columns}; the record is {cause}"
+                )
+            elif not cells[0].strip():
+                raise self.fault(row, "CHROM is empty")
+        if not kept.all():
+            self._line_numbers = self._line_numbers[kept]
+            lines = self.text.split(b"\n")
+            self._split(b"".join(lines[row] + b"\n" for row in np.flatnonzero(kept).tolist()))
+
+    def _read_positions(self, starts: Numbers, ends: Numbers) -> Numbers:
+        lengths = ends - starts
+        positions = np.zeros(len(starts), np.int64)
+        invalid = (lengths == 0) | (lengths > _MAX_POSITION_DIGITS)
+        for place in range(min(lengths.max(initial=0), _MAX_POSITION_DIGITS), 0, -1):
+            digits = (self._bytes[ends - place] - np.uint8(ord("0"))) * (lengths >= place)
+            invalid |= digits > 9
+            positions *= 10
+            positions += digits
+        if invalid.any():
+            raise self.fault(int(invalid.argmax()), "POS is not a whole number")
+        return positions

@@ -1,0 +1,82 @@
+"""The header of a VCF, kept as the bytes that it came as."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from vcf_esm.vcf.fields import OWN_KEYS
+
+PROVENANCE_PREFIX = "##vcf_esm_"
+FIXED_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
+_ID = re.compile(r"[<,]\s*ID=([^,>]*)")
+_LENGTH = re.compile(r"[<,]\s*length=(\d{1,18})\b")
+_SUBFIELDS = re.compile(r'Format: ?([^"]*)"')
+
+
+def decode(data: bytes) -> str:
+    """Text that `encode` turns back into the same bytes, whatever their encoding."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def declared_id(line: str, kind: str) -> str | None:
+    found = _ID.search(line) if line.startswith(f"##{kind}=") else None
+    return found[1].strip() if found else None
+
+
+@dataclass(frozen=True)
+class Header:
+    meta_lines: list[str]
+    column_line: str
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return self.column_line.rstrip().split("\t")
+
+    @property
+    def samples(self) -> list[str]:
+        return self.columns[len(FIXED_COLUMNS) + 1 :]
+
+    def contig_lengths(self) -> dict[str, int]:
+        return {
+            name: int(length[1])
+            for line in self.meta_lines
+            if (name := declared_id(line, "contig")) and (length := _LENGTH.search(line))
+        }
+
+    def info_line(self, key: str) -> str | None:
+        return next((line for line in self.meta_lines if declared_id(line, "INFO") == key), None)
+
+    def subfields(self, key: str) -> list[str] | None:
+        """The names after `Format:` in the description of an INFO field such as CSQ."""
+        found = _SUBFIELDS.search(self.info_line(key) or "")
+        return found[1].strip().split("|") if found else None
+
+    def with_subfields(self, key: str, names: list[str]) -> "Header":
+        old = self.info_line(key) or ""
+        new = _SUBFIELDS.sub(lambda _: f'Format: {"|".join(names)}"', old)
+        return Header([new if line == old else line for line in self.meta_lines], self.column_line)
+
+    def provenance(self) -> dict[str, str]:
+        """What an earlier run recorded about itself."""
+        own = (line for line in self.meta_lines if line.startswith(PROVENANCE_PREFIX))
+        return dict(line.removeprefix(PROVENANCE_PREFIX).partition("=")[::2] for line in own)
+
+    def with_own_lines(self, declarations: Iterable[str], provenance: dict[str, str]) -> "Header":
+        """These lines in the place of an earlier run's."""
+        kept = [
+            line
+            for line in self.meta_lines
+            if not line.startswith(PROVENANCE_PREFIX) and declared_id(line, "INFO") not in OWN_KEYS
+        ]
+        recorded = [
+            f"{PROVENANCE_PREFIX}{key}={' '.join(value.split())}" for key, value in provenance.items()
+        ]
+        return Header([*kept, *declarations, *recorded], self.column_line)
+
+    def __bytes__(self) -> bytes:
+        return encode("\n".join([*self.meta_lines, self.column_line, ""]))

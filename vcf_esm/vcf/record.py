@@ -1,0 +1,72 @@
+"""One line of a VCF, of which only INFO can change."""
+
+import re
+from typing import NamedTuple
+
+from vcf_esm.vcf.fields import OWN_KEYS
+from vcf_esm.vcf.header import decode, encode
+
+
+class Genotype(NamedTuple):
+    alleles: list[str]
+    """The number of each haplotype's allele, or `.`."""
+    phase_set: str | None
+    """None if the order of the alleles means nothing."""
+
+
+class Record:
+    __slots__ = ("_cells", "alts", "contig", "info", "position", "ref")
+
+    def __init__(self, line: bytes) -> None:
+        self._cells = cells = decode(line).split("\t", 8)
+        self.contig = cells[0]
+        self.position = int(cells[1])
+        self.ref = cells[3].strip().upper()
+        self.alts = cells[4].upper().replace(" ", "").split(",")
+        self.info = cells[7]
+
+    def __bytes__(self) -> bytes:
+        self._cells[7] = self.info
+        return encode("\t".join(self._cells) + "\n")
+
+    def value(self, key: str) -> str | None:
+        start = f";{self.info}".find(f";{key}=")
+        return None if start < 0 else self.info[start + len(key) + 1 :].partition(";")[0]
+
+    def replace_value(self, key: str, value: str) -> None:
+        pairs = self.info.split(";")
+        self.info = ";".join(f"{key}={value}" if pair.startswith(f"{key}=") else pair for pair in pairs)
+
+    def replace_own_fields(self, own: str) -> None:
+        """`own` is `KEY=value;...`, or empty."""
+        info = self.info
+        if "ESM" in info:
+            pairs = info.split(";")
+            info = ";".join(pair for pair in pairs if pair.partition("=")[0].strip() not in OWN_KEYS) or "."
+        if own:
+            # Whatever trails the last field stays last, so that removing ours gives back the input.
+            kept = info.rstrip("; ")
+            info = f"{own}{info[len(kept) :]}" if kept in (".", "") else f"{kept};{own}{info[len(kept) :]}"
+        self.info = info
+
+    def genotypes(self) -> list[Genotype]:
+        """For each sample. GATK's PGT and PID give the phase where GT does not."""
+        keys, *samples = self._cells[8].split("\t") if self._cells[8:] else [""]
+        names = keys.split(":")
+        genotypes = []
+        for sample in samples:
+            values = dict(zip(names, sample.strip().split(":"), strict=False))
+            called, physical = values.get("GT", ".").lstrip("/|"), values.get("PGT", ".")
+            alleles = re.split("[/|]", called)
+            if "|" in called and "/" not in called:
+                phase_set = values.get("PS", ".")
+                genotypes.append(Genotype(alleles, values.get("PID", ".") if phase_set == "." else phase_set))
+            elif (
+                "|" in physical
+                and sorted(physical.split("|")) == sorted(alleles)
+                and values.get("PID", ".") != "."
+            ):
+                genotypes.append(Genotype(physical.split("|"), values["PID"]))
+            else:
+                genotypes.append(Genotype(alleles, None))
+        return genotypes
