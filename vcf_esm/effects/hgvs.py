@@ -8,8 +8,13 @@ from vcf_esm.effects.transcript import Transcript
 
 
 def describe_bases(transcript: Transcript, edit: Edit) -> str:
-    """The `c.` description of an edit on the transcript's strand, at its most 3' placement."""
+    """The `c.` description of an edit on the transcript's strand, at its most 3' placement.
+
+    It is empty if that lies past an end of the transcript.
+    """
     start, ref, alt, _ = edit.slid(edit.slack)
+    if start < transcript.starts[0] or start + len(ref) > transcript.ends[-1]:
+        return ""
 
     def span(first: int, last: int) -> str:
         ends = [first] if first == last else [first, last]

@@ -42,7 +42,7 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
             return None
         return Effect(
             substitute_base(transcript, exon, at, alt),
-            f"c.{at - transcript.cds_start + 1}{ref}>{alt}",
+            f"c.{at - transcript.frame_start + 1}{ref}>{alt}",
             _is_near_junction(transcript, exon, start, start + 1),
         )
 
@@ -58,7 +58,12 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
     if not transcript.mappable:
         return unexplained(Status.UNMAPPABLE)
 
-    chosen = min(placements, key=lambda placement: _harm(transcript, placement))
+    candidates = placements
+    if not ref and transcript.complete_start:
+        # Where the start codon itself is duplicated, the ribosome meets the first copy.
+        after_start = transcript.cds_start + 3
+        candidates = [p for p in placements if transcript.exonic_bases_before(p.edit.start) >= after_start]
+    chosen = min(candidates or placements, key=lambda placement: _harm(transcript, placement))
     ambiguous = len({(_harm(transcript, placement), placement.touches_cds) for placement in placements}) > 1
     description = describe_bases(transcript, edit)
     if Flag.DIFFERS_FROM_GENOME in transcript.flags and ("*" in description or ".-" in description):

@@ -64,6 +64,9 @@ def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: st
         not transcript.complete_end and past > len(protein)
     )
     if in_partial_codon or bases.strip("ACGT"):
+        if within_cds and growth and not shifts_frame:
+            consequence = "inframe_insertion" if growth > 0 else "inframe_deletion"
+            return ProteinChange(Change.IN_FRAME, consequence, Status.UNKNOWN_CODON)
         return _UNKNOWN_FRAMESHIFT if shifts_frame else _UNKNOWN
 
     mutant_mrna = mrna[:start] + bases + mrna[end:]
@@ -107,7 +110,8 @@ def _edit_start_codon(transcript: Transcript, exon: int, start: int, end: int, b
     if start < cds_start and end > cds_start + 3:
         places += range(start, start + len(bases) - 2)
     for place in places:
-        if place >= 0 and mutant[place : place + 3] in ("ATG", mrna[cds_start : cds_start + 3]):
+        codon = mutant[place : place + 3] if place >= 0 else ""
+        if transcript.code.get(codon) == "M" or codon == mrna[cds_start : cds_start + 3]:
             skipped, ref, alt = difference(mrna[cds_start + 3 :], mutant[place + 3 :])
             after = cds_start + 3 + skipped
             if after >= transcript.cds_end or not (ref or alt):
