@@ -1,0 +1,167 @@
+"""The commands whose output people read: report, explain and plot."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vcf_esm import Reference, Rules, Scorer
+from vcf_esm.cli import options
+from vcf_esm.cli.annotate import NmdRule
+from vcf_esm.errors import UsageError
+from vcf_esm.model.identity import DEFAULT_MODEL
+from vcf_esm.progress import log
+
+_FILTERS = "Candidates"
+
+
+def report(
+    vcf: Annotated[
+        str, Argument(metavar="ANNOTATED", help="The output of `vcf-esm annotate`; - is standard input.")
+    ],
+    output: Annotated[str, Option("--output", "-o", metavar="OUT.html", help="The page.")],
+    tsv: Annotated[
+        str | None, Option("--tsv", metavar="FILE", help="The table; may be .csv.", show_default="OUT.tsv")
+    ] = None,
+    no_tsv: Annotated[bool, Option("--no-tsv", help="Write only the page.")] = False,
+    samples: Annotated[
+        list[str] | None,
+        Option(
+            "--sample",
+            "-s",
+            metavar="NAME",
+            help="Only what this sample carries. May be repeated.",
+            show_default="all",
+            rich_help_panel=_FILTERS,
+        ),
+    ] = None,
+    genes: Annotated[
+        str | None,
+        Option(
+            metavar="FILE|LIST", help="Only these genes: a file, or TP53,BRCA1.", rich_help_panel=_FILTERS
+        ),
+    ] = None,
+    max_frequency: Annotated[
+        float | None,
+        Option(
+            "--max-frequency",
+            "--max-af",
+            metavar="SHARE",
+            help="Leave out what is commoner in the population, such as 0.01, unless ClinVar has it as "
+            "pathogenic.",
+            rich_help_panel=_FILTERS,
+        ),
+    ] = None,
+    frequency_fields: Annotated[
+        list[str] | None,
+        Option(
+            "--frequency-field",
+            metavar="KEY",
+            help="An INFO key, or CSQ/KEY, that holds a population frequency. May be repeated.",
+            show_default="those of gnomAD, ExAC, TOPMed, 1000 Genomes and ESP",
+            rich_help_panel=_FILTERS,
+        ),
+    ] = None,
+    gtf: options.Gtf = None,
+    fasta: options.Fasta = None,
+    ensembl: options.Ensembl = None,
+    ensembl_server: options.EnsemblServer = None,
+    index: options.Index = None,
+    cache: options.Cache = None,
+) -> None:
+    """Rank the candidates of an annotated VCF in one offline HTML page, and a TSV."""
+    from vcf_esm.report import review
+    from vcf_esm.report.shortlist import Filters
+
+    if no_tsv and tsv is not None:
+        raise UsageError("give --tsv or --no-tsv, not both")
+    table: str | Path | None = None if no_tsv else tsv or review.table_beside(output)
+    shortlist = review.report(
+        vcf,
+        output,
+        Reference(gtf, fasta, ensembl, ensembl_server, index),
+        cache,
+        table=table,
+        filters=Filters(samples or (), genes, max_frequency, frequency_fields or ()),
+    )
+    log.info(shortlist)
+    log.info(f"Wrote {output}" + (f" and {table}." if table else "."))
+
+
+def explain(
+    variant: Annotated[
+        list[str],
+        Argument(
+            metavar="VARIANT",
+            help="Such as chr18-31592974-G-A, 'chr18:31592974 G>A', TTR:p.Val50Met, TTR:V50M or "
+            "'TTR:c.148G>A'. Quote what has > * or brackets.",
+        ),
+    ],
+    gtf: options.Gtf = None,
+    fasta: options.Fasta = None,
+    ensembl: options.Ensembl = None,
+    ensembl_server: options.EnsemblServer = None,
+    index: options.Index = None,
+    transcripts: options.Transcripts = None,
+    cache: options.Cache = None,
+    model: options.Model = DEFAULT_MODEL,
+    heads: options.Heads = None,
+    cached_only: options.CachedOnly = False,
+    precision: options.Precision = "auto",
+    device: options.Device = "auto",
+    nmd_rule: NmdRule = None,
+) -> None:
+    """Show one variant's scores on every isoform, with evidence and cautions."""
+    from rich.console import Console
+
+    from vcf_esm.report.explain import explain as explanation
+
+    shown = explanation(
+        " ".join(variant),
+        Reference(gtf, fasta, ensembl, ensembl_server, index),
+        Scorer(model, cache, cached_only=cached_only, precision=precision, device=device, heads=heads or ()),
+        transcripts=transcripts,
+        rules=Rules(nmd_rule),
+    )
+    Console().print(shown)
+
+
+def plot(
+    gene: Annotated[str, Argument(metavar="GENE", help="A symbol, a gene ID or a transcript ID.")],
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="OUT", help="Ends in .png, .svg or .pdf.", show_default="GENE.png"),
+    ] = None,
+    isoforms: Annotated[
+        str,
+        Option(
+            metavar="LIST",
+            help="These transcripts; the others are compared with the first.",
+            show_default="the reporting one and other complete proteins, 8 at most",
+        ),
+    ] = "",
+    gtf: options.Gtf = None,
+    fasta: options.Fasta = None,
+    ensembl: options.Ensembl = None,
+    ensembl_server: options.EnsemblServer = None,
+    index: options.Index = None,
+    transcripts: options.Transcripts = None,
+    cache: options.Cache = None,
+    model: options.Model = DEFAULT_MODEL,
+    heads: options.Heads = None,
+    cached_only: options.CachedOnly = False,
+    precision: options.Precision = "auto",
+    device: options.Device = "auto",
+) -> None:
+    """Draw a heat map of each isoform of a gene, and the differences between them."""
+    from vcf_esm.report.plot import plot as plot_gene
+
+    written = plot_gene(
+        gene,
+        output,
+        Reference(gtf, fasta, ensembl, ensembl_server, index),
+        Scorer(model, cache, cached_only=cached_only, precision=precision, device=device, heads=heads or ()),
+        isoforms=isoforms.replace(",", " ").split(),
+        transcripts=transcripts,
+    )
+    log.info(f"Wrote {written}.")

@@ -1,0 +1,204 @@
+"""`vcf-esm explain`: one variant, scored as `annotate` would and laid out for a terminal."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from vcf_esm.alleles.entry import Entry, MappedRecord
+from vcf_esm.alleles.info import InfoFormat
+from vcf_esm.alleles.mapper import Mapper
+from vcf_esm.alleles.panel import Names
+from vcf_esm.alleles.scoring import EntryScorer
+from vcf_esm.alleles.verdict import Rules, judge
+from vcf_esm.annotate import open_mapper, provenance
+from vcf_esm.effects.terms import Change
+from vcf_esm.errors import UsageError
+from vcf_esm.reference.contigs import canonical_name
+from vcf_esm.reference.source import Reference
+from vcf_esm.report import advice, geometry
+from vcf_esm.report.candidates import Candidate, CandidateReader
+from vcf_esm.report.changes import IsoformChange
+from vcf_esm.report.context import Context
+from vcf_esm.report.known import KnownReader
+from vcf_esm.report.query import Variant, resolve
+from vcf_esm.report.run import Run
+from vcf_esm.report.shortlist import printable_header
+from vcf_esm.scorer import Scorer
+from vcf_esm.scores.matrix import AMINO_ACIDS, Matrix, substitution_score
+from vcf_esm.vcf.fields import declarations
+from vcf_esm.vcf.header import FIXED_COLUMNS, Header, encode
+from vcf_esm.vcf.record import Record
+
+_NMD_WORDS = {"trigger": "expected (trigger)", "escape": "escapes", "uncertain": "uncertain"}
+_LLR_PER_SQUARE = 2
+
+
+def explain(
+    variant: str,
+    reference: Reference | None = None,
+    scorer: Scorer | None = None,
+    *,
+    transcripts: Names | None = None,
+    rules: Rules | None = None,
+) -> RenderableType:
+    """What to hand to a `rich` console."""
+    scorer, rules = scorer or Scorer(), rules or Rules()
+    mapper = open_mapper(reference or Reference(), scorer, transcripts=transcripts)
+    resolved = resolve(mapper, variant)
+    mapped = _mapped(mapper, resolved.variant)
+    scores = EntryScorer(scorer)
+    scores.score(mapped.alleles)
+    predictions = scores.predictor.fields
+    # Reading back what annotate would write keeps this in step with the report.
+    fields = InfoFormat(predictions, rules).fields(mapped, [judge(mapped.alleles[0], rules)])
+    mapped.record.replace_own_fields(fields)
+    header = Header([], "\t".join(FIXED_COLUMNS))
+    header = printable_header(
+        header.with_own_lines(declarations(predictions), provenance(mapper, scorer, rules))
+    )
+    run = Run.of(header, variant)
+    candidates = list(CandidateReader(run, KnownReader(header), {}).read(bytes(mapped.record).rstrip()))
+    candidates.sort(key=lambda candidate: candidate.change.gene_id != resolved.gene_id)
+    entries = {entry.isoform.transcript.id: entry for entry in mapped.alleles[0].entries}
+    parts: list[RenderableType] = []
+    for candidate in candidates:
+        entry = entries.get(candidate.change.transcript) if candidate.change.position else None
+        matrix = scorer.matrix(entry.isoform.transcript.protein) if entry else None
+        parts += _sections(candidate, Context(entry, matrix))
+    source = f"{run.model_name}; {run.provenance['reference']}."
+    closing = [*resolved.notes, source, "Scores suggest evidence. They do not classify a variant."]
+    return Group(*parts, Text("\n".join(closing), "dim"))
+
+
+def _mapped(mapper: Mapper, variant: Variant) -> MappedRecord:
+    contig, position, ref, alt = variant
+    about, number = mapper.index.about, mapper.index.contig_numbers[canonical_name(contig)]
+    genome = mapper.index.fetch(number, position - 1, position - 1 + len(ref))
+    assembly = about.assembly or about.genome
+    if "N" not in genome and genome != ref:
+        raise UsageError(
+            f"{assembly} has {genome[:40]} at {contig}:{position}, not {ref[:40]}. "
+            "Is the variant on another assembly, or on the gene's strand?"
+        )
+    if ref == alt:
+        raise UsageError("REF and ALT are the same")
+    if not (alleles := mapper.alleles(number, position, ref, [alt])):
+        raise UsageError(
+            f"{contig}:{position} lies outside coding sequence on {assembly}, so it has no score"
+        )
+    return MappedRecord(Record(encode(f"{contig}\t{position}\t.\t{ref}\t{alt}\t.\t.\t.")), alleles)
+
+
+def _sections(candidate: Candidate, context: Context) -> Iterator[RenderableType]:
+    change = candidate.change
+    title = " ".join(filter(None, [change.gene, change.protein or change.dna]))
+    yield Text.assemble((title, "bold"), f"  {advice.consequence_in_words(change)}")
+    facts = Table.grid(padding=(0, 2))
+    facts.add_column(style="dim", no_wrap=True)
+    facts.add_column(overflow="fold")
+    for name, text in _facts(candidate, context):
+        facts.add_row(name, Text(text, "yellow" if name == "Caution" else ""))
+    yield Group("", facts, "", _isoform_table(candidate), "")
+
+
+def _facts(candidate: Candidate, context: Context) -> Iterator[tuple[str, str]]:
+    change, entry = candidate.change, context.entry
+    roles = ", ".join(["reporting"] * candidate.reports + advice.transcript_roles(change))
+    yield "Variant", candidate.name
+    yield "Transcript", (change.hgvs_c or change.transcript) + (f" ({roles})" if roles else "")
+    if entry:
+        transcript = entry.isoform.transcript
+        exon = geometry.exon_number(transcript, geometry.variant_base(entry))
+        residues = f"residue {change.position} of {len(transcript.protein):,}"
+        yield "Place", f"exon {exon} of {len(transcript.offsets)}, {residues}"
+    yield from _scores(candidate, context)
+    if evidence := advice.evidence(candidate):
+        yield "Suggests", f"{evidence.label}. {evidence.text}"
+    if change.kind is Change.NONE:
+        yield "No score", "The protein is unchanged."
+    elif reason := advice.reason_unscored(candidate):
+        yield "No score", reason
+    for caution in advice.cautions(candidate):
+        yield "Caution", f"{caution.label}. {caution.text}"
+
+
+def _scores(candidate: Candidate, context: Context) -> Iterator[tuple[str, str]]:
+    change = candidate.change
+    if change.llr is not None:
+        rank = _rank_at_residue(context.entry, context.matrix)
+        yield "LLR", f"{change.llr:.3f} (lower is worse){rank}"
+    if change.indel is not None:
+        yield "Indel score", f"{change.indel:.3f} (lower is worse)"
+    for probability in (change.path, change.indel_path):
+        if probability is not None:
+            yield "Pathogenicity", f"{probability:.3f} (0 to 1; higher is worse)"
+    if change.ddg is not None:
+        yield "Stability", f"{change.ddg:+.3f} kcal/mol (negative destabilises)"
+    if candidate.nmd:
+        distance = change.nmd_distance
+        side = "past" if distance is not None and distance < 0 else "before"
+        place = "" if distance is None else f"; the new stop is {abs(distance):,} bp {side} the last junction"
+        yield "NMD", _NMD_WORDS[candidate.nmd] + place
+    if context.share_lost is not None:
+        yield "Protein lost", f"{context.share_lost:.1%}"
+    if change.stop is not None:
+        meaning = "it means little where the mRNA decays" if candidate.nmd == "trigger" else "lower is worse"
+        yield "Stop score", f"{change.stop:.3f} ({meaning})"
+
+
+def _rank_at_residue(entry: Entry | None, matrix: Matrix | None) -> str:
+    if entry is None or matrix is None:
+        return ""
+    change = entry.effect.protein
+    scores = {
+        new: substitution_score(matrix, change.residue, new) for new in AMINO_ACIDS if new != change.removed
+    }
+    worse = sum(score < scores[change.added] for score in scores.values())
+    return f"; {worse} of the {len(scores) - 1} other substitutions here are worse"
+
+
+def _isoform_table(candidate: Candidate) -> Table:
+    isoforms = candidate.isoforms
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    optional = {
+        "Path.": [_decimal(change.indel_path if change.path is None else change.path) for change in isoforms],
+        "DDG": [_decimal(change.ddg) for change in isoforms],
+        "NMD": [change.nmd for change in isoforms],
+        "": ["\N{BLACK SQUARE}" * round(-(change.llr or 0) / _LLR_PER_SQUARE) for change in isoforms],
+        "Note": [_note(change) for change in isoforms],
+    }
+    columns = {
+        "Isoform": [change.accession for change in isoforms],
+        "Change": [change.protein or advice.consequence_in_words(change) for change in isoforms],
+        "Score": [_score(change) for change in isoforms],
+    } | {title: cells for title, cells in optional.items() if any(cells)}
+    for title in columns:
+        is_number = title in ("Score", "Path.", "DDG")
+        keeps_whole = is_number or title in ("Isoform", "")
+        table.add_column(
+            title, justify="right" if is_number else "left", no_wrap=keeps_whole, overflow="fold"
+        )
+    for change, cells in zip(isoforms, zip(*columns.values(), strict=True), strict=True):
+        style = "bold" if change is candidate.change else "" if change.is_counted else "dim"
+        table.add_row(*map(Text, cells), style=style)
+    return table
+
+
+def _decimal(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
+def _score(change: IsoformChange) -> str:
+    """Named, since one allele can be a missense change here and a stop there."""
+    name = "LLR" if change.llr is not None else "indel" if change.pllr is not None else "stop"
+    return "" if change.score is None else f"{name} {change.score:6.2f}"
+
+
+def _note(change: IsoformChange) -> str:
+    status = [] if change.score is not None else [change.status.replace("_", " ")]
+    return ", ".join([*status, *advice.transcript_roles(change)]).replace(
+        "nonsense mediated decay", "NMD biotype"
+    )
