@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vcf_esm.cli import annotate, cache, score
+from vcf_esm.cli import annotate, cache, evaluate, score
 from vcf_esm.errors import UsageError, VcfEsmError
 from vcf_esm.progress import log
 from vcf_esm.version import __version__
@@ -24,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(annotate.annotate)
 app.command()(score.score)
+app.command()(evaluate.evaluate)
 app.command()(annotate.index)
 app.command()(annotate.precompute)
 app.command()(annotate.export)

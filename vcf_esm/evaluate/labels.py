@@ -1,0 +1,73 @@
+"""Clinical classes and review stars, as ClinVar and people write them."""
+
+import re
+from functools import lru_cache
+
+PATHOGENIC, BENIGN, UNCERTAIN = "pathogenic", "benign", "VUS"
+CLASSES = (PATHOGENIC, BENIGN, UNCERTAIN)
+NO_LABEL, CONFLICTING, NOT_A_CLASS = "no label", "conflicting labels", "label is not a class of pathogenicity"
+UNKNOWN = "label not understood"
+
+_MISSING = {"", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_TERMS = {
+    PATHOGENIC: r"(likely |probably )?pathogenic|l?pv?|plp|class [45]|true",
+    BENIGN: r"(likely |probably )?benign|l?bv?|blb|class [12]|false",
+    UNCERTAIN: r"vo?us( high| mid| low)?|class 3|uncertain"
+    r"|(variant of )?(uncertain|unknown)( clinical)? significance",
+    CONFLICTING: r"conflicting.*",
+    # ClinVar appends these to a class, or gives them alone.
+    NOT_A_CLASS: r"low penetrance|risk factor|(established|likely|uncertain) risk allele|drug response|other"
+    r"|association( not found)?|protective|affects|confers sensitivity|histocompatibility|not provided"
+    r"|no (classification|interpretation)s? .*",
+}
+_STARS = {
+    "practice guideline": 4,
+    "reviewed by expert panel": 3,
+    "criteria provided multiple submitters": 2,
+    "criteria provided": 1,
+    "no ": 0,
+    "flagged submission": 0,
+}
+
+
+@lru_cache(4096)
+def read_label(text: str) -> str:
+    """One of `CLASSES`, or else the reason to leave the variant out. Raises ValueError for odd numbers."""
+    text = text.strip().lower()
+    if text in _MISSING:
+        return NO_LABEL
+    if _NUMBER.fullmatch(text):
+        number = float(text.replace(",", "."))
+        if number not in (0, 1):
+            # In the five classes, 1 is benign: reading on would turn the labels round.
+            raise ValueError(
+                f"the label '{text[:20]}' is neither 1 (pathogenic) nor 0 (benign). Write the five classes "
+                "as 'class 1' to 'class 5', and give measurements with --assay"
+            )
+        return PATHOGENIC if number else BENIGN
+    parts = (" ".join(part.split()) for part in re.split(r"[/|,;&]| or ", re.sub("[_-]", " ", text)))
+    meanings = {_meaning(part) for part in parts if part}
+    if UNKNOWN in meanings or not meanings:
+        return f"{UNKNOWN}: {text[:40]!r}"
+    classes = meanings - {NOT_A_CLASS}
+    return CONFLICTING if len(classes) > 1 else classes.pop() if classes else NOT_A_CLASS
+
+
+@lru_cache(256)
+def read_stars(text: str) -> int | None:
+    """From ClinVar's review status, or a number from 0 to 4. None if it is missing. Raises ValueError."""
+    text = text.strip().lower()
+    if text in _MISSING:
+        return None
+    if re.fullmatch(r"[0-4]([.,]0+)?", text):
+        return int(text[0])
+    words = " ".join(re.findall("[a-z]+", text))
+    for start, stars in _STARS.items():
+        if words.startswith(start):
+            return stars
+    raise ValueError(f"'{text[:60]}' is not a ClinVar review status, or a number of stars from 0 to 4")
+
+
+def _meaning(term: str) -> str:
+    return next((meaning for meaning, pattern in _TERMS.items() if re.fullmatch(pattern, term)), UNKNOWN)

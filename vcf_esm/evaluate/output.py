@@ -1,0 +1,132 @@
+"""An evaluation as a folder of files."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from vcf_esm.evaluate.analysis import Evaluation, Result
+from vcf_esm.evaluate.question import OWN_SCORES
+from vcf_esm.evaluate.statistics import SENSITIVITY
+from vcf_esm.evaluate.text import as_text
+from vcf_esm.files import open_output, staged
+from vcf_esm.tables import write_table
+from vcf_esm.version import __version__
+
+Row = dict[str, Any]
+_RESULT = ("kind", "score", "damaging", "subset")
+_COUNTS = ("variants", "pathogenic", "benign")
+_ESTIMATE = ("value", "low", "high")
+_TABLES = {
+    "metrics": (*_RESULT, *_COUNTS, "genes", "genes_in_mean", "resampled", "metric", *_ESTIMATE, "threshold"),
+    "comparisons": (
+        *_RESULT, "other", "other_damaging", "variants", "metric", "value", "other_value",
+        "difference", "low", "high", "p_value",
+    ),
+    "genes": (*_RESULT, "gene", *_COUNTS, "metric", *_ESTIMATE),
+}  # fmt: skip
+FILE_NAMES = (
+    "summary.txt",
+    "results.json",
+    "plots.png",
+    "variants.tsv",
+    *(f"{name}.tsv" for name in _TABLES),
+)
+
+
+def as_records(evaluation: Evaluation) -> dict[str, Any]:
+    """What `results.json` holds."""
+    variants, mixture, results = evaluation.variants, evaluation.mixture, evaluation.results
+    return {
+        "version": __version__,
+        "input": variants.source,
+        "model": variants.model,
+        "truth": variants.truth,
+        "assay_damaging": variants.assay and variants.assay.damaging_end,
+        "settings": asdict(evaluation.settings),
+        "scored": len(variants.kept),
+        "left_out": dict(variants.left_out.most_common()),
+        "warnings": evaluation.warnings,
+        "metrics": [row for result in results for row in _metrics(result)],
+        "comparisons": [row for result in results for row in _comparisons(result)],
+        "vus_mixture": mixture
+        and {
+            key: part._asdict() if hasattr(part, "_asdict") else part
+            for key, part in mixture._asdict().items()
+        },
+        "genes": [row for result in results for row in _genes(result)],
+    }
+
+
+def write_folder(evaluation: Evaluation, folder: Path) -> None:
+    """Every file is written anew, and none is published before all are ready."""
+    from vcf_esm.evaluate.plots import draw
+
+    records = as_records(evaluation)
+    with ExitStack() as stack:
+        files = {name: stack.enter_context(staged(folder / name)) for name in FILE_NAMES}
+        files["summary.txt"].write_text(as_text(evaluation), "utf-8")
+        files["results.json"].write_text(json.dumps(records, indent=1, allow_nan=False) + "\n")
+        for name, columns in _TABLES.items():
+            rows = ([_cell(row.get(column)) for column in columns] for row in records[name])
+            write_table(files[f"{name}.tsv"], columns, rows)
+        write_table(files["variants.tsv"], *_variants(evaluation))
+        with open_output(files["plots.png"]) as stream:
+            draw(evaluation, stream)
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else f"{value:z.6g}" if isinstance(value, float) else str(value)
+    return text.encode(errors="replace").decode()
+
+
+def _about(result: Result) -> Row:
+    return dict(
+        zip(_RESULT, (result.kind, result.score.name, result.score.damaging_end, result.subset), strict=True)
+    )
+
+
+def _metrics(result: Result) -> Iterator[Row]:
+    about = _about(result) | result.counts()
+    if not result.figures:
+        yield about | {"metric": result.sample.metrics[0]} | dict.fromkeys(_ESTIMATE)
+    for metric, estimate in result.figures.items():
+        resampled = result.sample.resampled if metric in result.sample.metrics else "genes"
+        threshold = {"threshold": result.threshold} if metric == SENSITIVITY else {}
+        how = {"resampled": None if estimate.low is None else resampled, "metric": metric}
+        yield about | how | estimate._asdict() | threshold
+
+
+def _comparisons(result: Result) -> Iterator[Row]:
+    for comparison in result.comparisons:
+        yield _about(result) | {
+            "other": comparison.other.name,
+            "other_damaging": comparison.other.damaging_end,
+            "variants": comparison.variants,
+            "metric": comparison.metric,
+            "value": comparison.ours,
+            "other_value": comparison.theirs,
+            **dict(zip(("difference", "low", "high"), comparison.difference, strict=True)),
+            "p_value": comparison.p_value,
+        }
+
+
+def _genes(result: Result) -> Iterator[Row]:
+    sample = result.sample
+    for gene, rows, estimate in result.genes:
+        about = {"gene": gene, **sample.counts(rows), "metric": sample.metrics[0]}
+        yield _about(result) | about | estimate._asdict()
+
+
+def _variants(evaluation: Evaluation) -> tuple[Sequence[str], list[list[str]]]:
+    variants = evaluation.variants
+    own = [name for name in OWN_SCORES if any(name in variant.scores for variant in variants.kept)]
+    others = [other.name for other in variants.compare]
+    header = ["variant", variants.group, "kind", "truth", *own, *(f"other_{name}" for name in others)]
+    rows = [
+        [v.name, v.gene, v.kind, v.truth, *map(v.scores.get, own), *map(v.others.get, others)]
+        for v in variants.kept
+    ]
+    return list(map(_cell, header)), [list(map(_cell, row)) for row in rows]

@@ -1,0 +1,84 @@
+"""The `evaluate` command as one call."""
+
+import re
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from vcf_esm.alleles.panel import Names
+from vcf_esm.errors import UsageError
+from vcf_esm.evaluate.analysis import Evaluation, analyse
+from vcf_esm.evaluate.from_table import read_labelled_table
+from vcf_esm.evaluate.from_vcf import Annotator, read_labelled_vcf
+from vcf_esm.evaluate.output import FILE_NAMES, write_folder
+from vcf_esm.evaluate.question import Question
+from vcf_esm.evaluate.statistics import Settings
+from vcf_esm.files import StrPath, is_stream, refuse_overwriting
+from vcf_esm.reference.source import Reference
+from vcf_esm.scorer import Scorer
+from vcf_esm.vcf.source import Source
+
+_VCF_HEADER = re.compile(
+    rb'^(\xef\xbb\xbf)?"?(##fileformat=VCF|##INFO=<|#CHROM\tPOS\tID\tREF\tALT\tQUAL)', re.M
+)
+
+
+def evaluate(
+    labelled: StrPath,
+    output: StrPath | None = None,
+    question: Question | None = None,
+    reference: Reference | None = None,
+    scorer: Scorer | None = None,
+    *,
+    proteins: StrPath | None = None,
+    transcripts: Names | None = None,
+    settings: Settings | None = None,
+    insist_on_model: bool = False,
+) -> Evaluation:
+    """Measure the scores of a labelled VCF or table, and write the results to the folder `output`.
+
+    An annotated VCF keeps its scores, unless a reference or `transcripts` is given, or `insist_on_model` is
+    set and the scorer's model or heads are not the file's. A table keeps its own unless `proteins` is given.
+    """
+    question, reference, scorer = question or Question(), reference or Reference(), scorer or Scorer()
+    if output is not None:
+        if str(output) == "-" or (Path(output).exists() and not Path(output).is_dir()):
+            raise UsageError(f"-o names a folder for the results, and {output} is not one")
+        inputs = [labelled, proteins, transcripts, reference.gtf, reference.fasta, reference.index]
+        for name in FILE_NAMES:
+            refuse_overwriting(Path(output, name), [*inputs, *(head.path for head in scorer.heads.values())])
+    with tempfile.TemporaryDirectory(prefix="vcf-esm-") as scratch:
+        path = _rereadable(labelled, Path(scratch))
+        if _is_vcf(path):
+            if proteins is not None:
+                raise UsageError(f"{labelled} is a VCF, which needs a reference and not --proteins")
+            annotator = Annotator(reference, scorer, transcripts, insist_on_model)
+            variants = read_labelled_vcf(path, question, annotator, Path(scratch))
+        elif reference.is_given or transcripts is not None:
+            raise UsageError(f"{labelled} is not a VCF. A table is scored with --proteins, not a reference")
+        else:
+            variants = read_labelled_table(path, question, scorer, proteins)
+    variants.source = "standard input" if str(labelled) == "-" else str(labelled)
+    evaluation = analyse(variants, settings or Settings())
+    if output is not None:
+        Path(output).mkdir(parents=True, exist_ok=True)
+        write_folder(evaluation, Path(output))
+    return evaluation
+
+
+def _rereadable(path: StrPath, scratch: Path) -> StrPath:
+    """A pipe is copied, because its start has to be read to tell what it holds."""
+    if not is_stream(path):
+        return path
+    copy = scratch / "input"
+    with copy.open("wb") as target, sys.stdin.buffer if str(path) == "-" else Path(path).open("rb") as source:
+        shutil.copyfileobj(source, target)
+    return copy
+
+
+def _is_vcf(path: StrPath) -> bool:
+    with ExitStack() as resources:
+        source = Source(path, 1, resources)
+        return source.is_bcf or bool(_VCF_HEADER.search(next(source.chunks, b"")))

@@ -1,0 +1,64 @@
+"""Labelled and scored variants, whichever kind of file they came from."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from vcf_esm.cache.store import sequence_hash
+from vcf_esm.evaluate.question import INDEL, LLR, STOP, Signed
+from vcf_esm.model.heads import TrainingProteins
+
+MISSENSE, SUBSTITUTIONS, IN_FRAME = "missense", "several substitutions", "in-frame indel"
+STOP_GAIN, FRAMESHIFT, TRUNCATING = "stop-gain", "frameshift", "stop-gain or frameshift"
+UNSTATED = "unstated change"
+KINDS = (MISSENSE, SUBSTITUTIONS, IN_FRAME, STOP_GAIN, FRAMESHIFT, TRUNCATING, UNSTATED)
+
+
+@dataclass(slots=True)
+class Variant:
+    name: str
+    gene: str
+    """Or the assay; empty if not known."""
+    kind: str
+    truth: str | float
+    """A class, or a measurement."""
+    scores: dict[str, float]
+    """Ours, by INFO name."""
+    others: dict[str, float]
+    nmd: str = ""
+    symbol: str = ""
+    """With `protein`, what tells whether a head was trained on it."""
+    protein: str = ""
+
+    def was_seen(self, training: TrainingProteins | None) -> bool | None:
+        if training is None or not (self.protein or (self.symbol and training.genes)):
+            return None
+        has_gene = not training.genes.isdisjoint((self.symbol, self.symbol.upper()))
+        return has_gene or sequence_hash(self.protein) in training.hashes
+
+
+@dataclass
+class Variants:
+    source: str
+    truth: str
+    """The column or field that held it."""
+    assay: Signed | None = None
+    compare: list[Signed] = field(default_factory=list)
+    model: str | None = None
+    grouped_by_assay: bool = False
+    kept: list[Variant] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    training: dict[str, TrainingProteins] = field(default_factory=dict)
+    """By score, for the heads that are known to have given it."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def group(self) -> str:
+        return "assay" if self.grouped_by_assay else "gene"
+
+
+def kind_of_scores(scores: dict[str, float]) -> str:
+    if STOP in scores:
+        return TRUNCATING
+    if INDEL in scores or "ESM_INDEL_PATH" in scores:
+        return SUBSTITUTIONS if LLR in scores else IN_FRAME
+    return MISSENSE if LLR in scores or "ESM_PATH" in scores else UNSTATED
