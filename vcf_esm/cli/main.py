@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vcf_esm.cli import annotate, cache, evaluate, score
+from vcf_esm.cli import annotate, cache, evaluate, report, score
 from vcf_esm.errors import UsageError, VcfEsmError
 from vcf_esm.progress import log
 from vcf_esm.version import __version__
@@ -23,6 +23,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(annotate.annotate)
+app.command()(report.report)
+app.command()(report.explain)
+app.command()(report.plot)
 app.command()(score.score)
 app.command()(evaluate.evaluate)
 app.command()(annotate.index)

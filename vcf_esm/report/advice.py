@@ -5,7 +5,7 @@ from typing import NamedTuple
 from vcf_esm.effects.terms import Change, Flag, Status, Term
 from vcf_esm.report.candidates import Candidate, Group
 from vcf_esm.report.changes import IsoformChange
-from vcf_esm.vcf.fields import AlleleStatus, escape
+from vcf_esm.vcf.fields import AlleleStatus
 
 _STRENGTHS = {1: "supporting", 2: "moderate", 3: "between moderate and strong", 4: "strong"}
 _FLAG_LABELS = {
@@ -58,7 +58,7 @@ def reason_unscored(candidate: Candidate) -> str:
 def evidence(candidate: Candidate) -> Remark | None:
     """What the scores suggest under the ACMG/AMP guidelines, on the reporting transcript alone."""
     change = candidate.change
-    if not candidate.reports or _is_always_joint(candidate):
+    if not candidate.reports or candidate.is_superseded:
         return None
     if change.points is not None:
         return _points(change.points)
@@ -90,14 +90,6 @@ def _points(points: int) -> Remark:
     )
 
 
-def _is_always_joint(candidate: Candidate) -> bool:
-    """Whether no shown sample has the SNV's own change, because its partner is on the same haplotype."""
-    joint_samples = {sample for joint in candidate.joints for sample in joint.samples}
-    return bool(joint_samples) and all(
-        escape(call.sample) in joint_samples and call.zygosity != "hom" for call in candidate.carriers
-    )
-
-
 def cautions(candidate: Candidate) -> list[Remark]:
     change = candidate.change
     remarks = [*_about_the_codon(candidate), *_about_isoforms(candidate)]
@@ -116,6 +108,9 @@ def cautions(candidate: Candidate) -> list[Remark]:
         remarks.append(Remark("NMD rules differ", text))
     if change.kind is Change.FRAMESHIFT and change.protein.endswith("?"):
         remarks.append(Remark("no new stop", "The new frame meets no stop before the transcript ends."))
+    if candidate.known.frequency_is_unclear:
+        text = "The site has several ALTs, and the VCF does not say which frequency, if any, is this one's."
+        remarks.append(Remark("frequency unclear", text))
     if candidate.known.clinvar_is_of_site:
         text = "The ClinVar status is given for a site with several ALTs, and may be another ALT's."
         remarks.append(Remark("ClinVar of the site", text))
@@ -133,14 +128,15 @@ def _about_the_codon(candidate: Candidate) -> list[Remark]:
     if candidate.is_joint:
         text = (
             f"This is the change together with {' and '.join(change.partners)}, on one haplotype. "
-            "Genotype and depth are those of the SNV shown, and the frequency is the rarer SNV's."
+            "The reads are those of one of the SNVs, and the frequency is that of the rarer."
         )
         return [Remark("joint change", text)]
     remarks = [
         Remark(
-            "same codon",
-            f"In cis with {' and '.join(joint.partners)}, the change is {joint.protein} and not "
-            f"{change.protein}. See the row marked as a joint change, if that alters the protein.",
+            "replaced by joint change" if candidate.is_superseded else "same codon",
+            f"In {', '.join(call.sample for call in joint.calls)} it is in cis with "
+            f"{' and '.join(joint.change.partners)}, which makes it {joint.change.protein} and not "
+            f"{change.protein}." + (" That change has a row of its own." if joint.is_of_interest else ""),
         )
         for joint in candidate.joints
     ]

@@ -50,7 +50,7 @@ class Candidate:
     nmd: str = ""
     overlapping_gene: str = ""
     """The other gene, if that is the one that the record's own fields describe."""
-    joints: tuple[IsoformChange, ...] = ()
+    joints: tuple["Candidate", ...] = ()
     """The changes that it makes together with other SNVs of its codon, in the shown samples."""
 
     @property
@@ -68,6 +68,12 @@ class Candidate:
     @property
     def carriers(self) -> list[Call]:
         return [call for call in self.calls if call.may_carry]
+
+    @property
+    def is_superseded(self) -> bool:
+        """Whether every haplotype with this SNV has a partner too, so that nobody has its own change."""
+        together = {(call.sample, call.zygosity) for joint in self.joints for call in joint.calls}
+        return bool(together) and all((call.sample, call.zygosity) in together for call in self.carriers)
 
     @property
     def group(self) -> Group:
@@ -137,9 +143,12 @@ class CandidateReader:
         fields: Mapping[str, str],
     ) -> Iterator[Candidate]:
         genes = list(dict.fromkeys(change.gene_id for change in changes))
+        named = [change for change in changes if change.transcript == fields.get("ESM_TRANSCRIPT")] or [
+            change for change in changes if change.gene == fields.get("ESM_GENE")
+        ]
         for gene in genes:
             isoforms = [change for change in changes if change.gene_id == gene]
-            described = isoforms[0].gene == fields.get("ESM_GENE", isoforms[0].gene)
+            described = gene == (named or changes)[0].gene_id
             if described:
                 reporting = fields.get("ESM_TRANSCRIPT", "")
             else:
@@ -153,14 +162,13 @@ class CandidateReader:
                     sensitive = whole_number(fields.get("ESM_ISV"))
                     candidate.is_isoform_sensitive = None if sensitive is None else bool(sensitive)
             else:
-                candidate.overlapping_gene = fields["ESM_GENE"]
+                candidate.overlapping_gene = (named or changes)[0].gene
             in_cis = [
                 self._joint(candidate, group, reporting)
                 for group in _by_partners([joint for joint in joints if joint.gene_id == gene])
             ]
-            in_cis = [joint for joint in in_cis if joint.calls]
-            candidate.joints = tuple(joint.change for joint in in_cis)
-            yield from [candidate, *in_cis]
+            candidate.joints = tuple(joint for joint in in_cis if joint.calls)
+            yield from [candidate, *candidate.joints]
 
     def _of_isoforms(self, blank: Candidate, isoforms: list[IsoformChange], reporting: str) -> Candidate:
         """`reporting` is the reporting transcript; empty if the record does not say."""

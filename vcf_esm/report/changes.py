@@ -170,19 +170,22 @@ def changes_of_alt(
         groups.setdefault((change.allele_number, change.allele), []).append(change)
     alt = record.alts[alt_number - 1]
     if are_as_written(changes, record):
-        label = vep_alleles(record.ref, record.alts)[alt_number - 1]
-        own = groups.get((alt_number, label), [])
-        if own and _agrees_with_fields(own, fields):
-            return own
+        own = groups.get((alt_number, vep_alleles(record.ref, record.alts)[alt_number - 1]), [])
+        return own if _agrees_with_fields(own, fields) else []
     fitting = [
         group
         for group in groups.values()
         if _agrees_with_fields(group, fields) and all(_may_describe(c.dna, record.ref, alt) for c in group)
     ]
-    if len(fitting) > 1:
-        spellings = (alt, alt[1:] or "-", difference(record.ref, alt)[2] or "-")
-        fitting = [group for group in fitting if group[0].allele in spellings]
+    # A split record holds its own entries among the others. A merged one may not.
+    if len(fitting) > 1 or len(record.alts) > 1:
+        fitting = [group for group in fitting if _is_sure(group, record.ref, alt)]
     return fitting[0] if len(fitting) == 1 else []
+
+
+def _is_sure(group: list[IsoformChange], ref: str, alt: str) -> bool:
+    has_same_bases = len(ref) == len(alt) and group[0].allele == alt
+    return has_same_bases or any(_EXONIC_HGVS.fullmatch(change.dna) for change in group)
 
 
 def _agrees_with_fields(group: list[IsoformChange], fields: Mapping[str, str]) -> bool:

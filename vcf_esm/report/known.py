@@ -34,6 +34,8 @@ TELLING_WORDS = (b"athogenic", b"splice_donor_variant", b"splice_acceptor_varian
 class Known(NamedTuple):
     frequency: float | None = None
     frequency_field: str = ""
+    frequency_is_unclear: bool = False
+    """The record may have one, which cannot be matched to this ALT."""
     clinvar: str = ""
     clinvar_review: str = ""
     clinvar_is_of_site: bool = False
@@ -45,6 +47,12 @@ class Known(NamedTuple):
     @property
     def is_called_pathogenic(self) -> bool:
         return bool(_PATHOGENIC.search(self.clinvar))
+
+
+class _Values(NamedTuple):
+    texts: list[str]
+    is_sure: bool
+    """False if they may be another ALT's."""
 
 
 class KnownReader:
@@ -69,79 +77,78 @@ class KnownReader:
 
     def read(self, record: Record, alt_number: int, label_before_split: str | None = None) -> Known:
         """`label_before_split` is what our entries call the ALT, if the record was split since."""
-        entries = self._csq_entries(record, alt_number, label_before_split)
+        own_entries = self._csq_entries(record, alt_number, label_before_split)
+        entries = own_entries or []
         several = len(record.alts) > 1 or label_before_split is not None
 
-        def values(field: str) -> tuple[list[str], bool]:
-            """With whether they are surely this ALT's."""
-            if field.startswith(IN_CSQ):
-                name = field.removeprefix(IN_CSQ)
-                return list(dict.fromkeys(entry[name] for entry in entries if entry.get(name))), True
-            return self._info_values(record, field, alt_number, several)
+        def values(field: str) -> _Values:
+            if not field.startswith(IN_CSQ):
+                return self._info_values(record, field, alt_number, several)
+            name = field.removeprefix(IN_CSQ)
+            texts = dict.fromkeys(entry[name] for entry in entries if entry.get(name))
+            return _Values(list(texts), is_sure=own_entries is not None)
 
+        surveys = {field: values(field) for field in self.frequency_fields}
         frequencies = [
             (frequency, field)
-            for field in self.frequency_fields
-            for texts, is_sure in [values(field)]
-            for text in texts
-            for frequency in map(number, text.split("&"))
-            if is_sure and frequency is not None and 0 <= frequency <= 1
+            for field, found in surveys.items()
+            for frequency in map(number, "&".join(found.texts).split("&"))
+            if found.is_sure and frequency is not None and 0 <= frequency <= 1
         ]
-        clinvar, is_sure = next((found for found in map(values, self.clinvar_fields) if found[0]), ([], True))
-        review = next((texts for texts, _ in map(values, self._review_fields) if texts), [])
+        frequency, field = max(frequencies, default=(None, ""))
+        clinvar, review = (
+            next((found for found in map(values, fields) if found.texts), _Values([], True))
+            for fields in (self.clinvar_fields, self._review_fields)
+        )
         splicing = [entry for entry in entries if _SPLICE_SITE.search(entry.get("Consequence", ""))]
         genes = [entry["SYMBOL"] for entry in splicing or entries if entry.get("SYMBOL")]
-        frequency, field = max(frequencies, default=(None, ""))
         return Known(
-            frequency,
-            field,
-            _in_words(clinvar),
-            _in_words(review),
-            not is_sure,
-            genes[0] if genes else (record.value("GENEINFO") or "").partition(":")[0],
-            splicing[0]["Consequence"] if splicing else "",
+            frequency=frequency,
+            frequency_field=field,
+            frequency_is_unclear=frequency is None and not all(found.is_sure for found in surveys.values()),
+            clinvar=_in_words(clinvar.texts),
+            clinvar_review=_in_words(review.texts),
+            clinvar_is_of_site=not clinvar.is_sure,
+            gene=genes[0] if genes else (record.value("GENEINFO") or "").partition(":")[0],
+            splice_site=splicing[0]["Consequence"] if splicing else "",
         )
 
-    def _info_values(
-        self, record: Record, key: str, alt_number: int, several: bool
-    ) -> tuple[list[str], bool]:
+    def _info_values(self, record: Record, key: str, alt_number: int, several: bool) -> _Values:
         values = (record.value(key) or "").split(",")
         skipped = {"A": 0, "R": 1}.get(self._numbers[key])
-        is_sure = not several
+        is_sure = not several and skipped is None
         if skipped is not None and len(values) == len(record.alts) + skipped:
             values, is_sure = [values[alt_number - 1 + skipped]], True
-        elif skipped is not None:
-            is_sure = False
-        return [value for value in values if value not in ("", ".")], is_sure
+        texts = [value for value in values if value not in ("", ".")]
+        return _Values(texts, is_sure or not texts)
 
-    def _csq_entries(self, record: Record, alt_number: int, label: str | None) -> list[dict[str, str]]:
+    def _csq_entries(self, record: Record, alt_number: int, label: str | None) -> list[dict[str, str]] | None:
+        """None if the record has entries, and those of this ALT cannot be told from the others."""
         text = record.value(CSQ) if "Allele" in self._csq else None
-        if not text:
+        if not text or text == ".":
             return []
         entries = [dict(zip(self._csq, entry.split("|"), strict=False)) for entry in text.split(",")]
         named = {entry.get("Allele", "") for entry in entries}
-        alts = record.alts
-        trimmed = [difference(record.ref, alt)[2] or "-" for alt in alts]
-        # VEP's versions trim in different ways. A spelling counts if it accounts for every entry.
-        for spellings in (vep_alleles(record.ref, alts), trimmed, alts):
-            if named <= set(spellings) and (label is None or len(record.ref) == len(alts[alt_number - 1])):
-                label = spellings[alt_number - 1]
-                if spellings.count(label) > 1:
-                    return [entry for entry in entries if entry.get("ALLELE_NUM") == str(alt_number)]
-                break
-        else:
-            label = _label_among_stale(record, alt_number, label, named)
-        return [entry for entry in entries if entry.get("Allele") == label]
+        if label not in named:
+            labels = _vep_labels(record, named)
+            label = labels[alt_number - 1]
+            if label and labels.count(label) > 1:
+                return [entry for entry in entries if entry.get("ALLELE_NUM") == str(alt_number)] or None
+        own = [entry for entry in entries if entry.get("Allele") == label]
+        # Two old ALTs that VEP gave one label show as a transcript with two changes.
+        changes = {(entry.get("Feature"), entry.get("ALLELE_NUM"), entry.get("HGVSc")) for entry in own}
+        is_mixed = "Feature" in self._csq and len(changes) > len({feature for feature, _, _ in changes})
+        return None if is_mixed or not own else own
 
 
-def _label_among_stale(record: Record, alt_number: int, label: str | None, named: set[str]) -> str | None:
-    """For a record that was split after VEP. A trimmed indel can look like another of the old ALTs."""
-    alt = record.alts[alt_number - 1]
-    if label is not None and label in named:
-        return label
-    if len(named) == 1 and label is not None:
-        return vep_alleles(record.ref, record.alts)[alt_number - 1]
-    return alt if len(alt) == len(record.ref) else None
+def _vep_labels(record: Record, named: set[str]) -> Sequence[str | None]:
+    """What CSQ calls each ALT. VEP's versions trim in different ways; the right one explains every label."""
+    trimmed = [difference(record.ref, alt)[2] or "-" for alt in record.alts]
+    for labels in (vep_alleles(record.ref, record.alts), trimmed, record.alts):
+        if named <= set(labels):
+            return labels
+    # The record was split after VEP, and a trimmed indel can look like another of the old ALTs.
+    return [alt if len(alt) == len(record.ref) else None for alt in record.alts]
 
 
 def _declared(name: str, fields: list[str]) -> str:

@@ -26,7 +26,7 @@ from vcf_esm.version import __version__
 
 _ASSETS = files("vcf_esm.report") / "assets"
 _SCRIPTS = ("elements.js", "columns.js", "drawings.js", "details.js", "lists.js")
-_FLANK = 20
+_WINDOW = 41
 _PROFILE_BINS = 120
 # A heat map's cell is one byte: fifths of an LLR, from -40.
 _STEPS_PER_LLR, _LOWEST_LLR = 5, -40
@@ -60,7 +60,7 @@ def render_page(shortlist: Shortlist, contexts: Mapping[int, Context]) -> str:
         "residueOrder": geometry.RESIDUE_ORDER,
         "colours": geometry.LLR_COLOURS,
         "llrFloor": geometry.LLR_FLOOR,
-        "cells": {"steps": _STEPS_PER_LLR, "lowest": _LOWEST_LLR, "flank": _FLANK},
+        "cells": {"steps": _STEPS_PER_LLR, "lowest": _LOWEST_LLR, "window": _WINDOW},
     }
     style = _asset("page.css")
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
@@ -121,7 +121,8 @@ def _row(candidate: Candidate, context: Context, samples: dict[str, int]) -> Jso
         "indel": change.indel,
         "stop": change.stop,
         "path": change.indel_path if change.path is None else change.path,
-        "points": change.points,
+        "points": change.points if advice.evidence(candidate) else None,
+        "superseded": candidate.is_superseded,
         "ddg": change.ddg,
         "nmd": candidate.nmd,
         "nmdDistance": change.nmd_distance,
@@ -185,16 +186,19 @@ class _Drawings:
             "base": geometry.variant_base(entry),
             "change": [change.residue, len(change.removed), change.added],
             "newStop": stop,
-            "matrix": None if context.matrix is None else self._add_window(entry, context.matrix),
+            "window": None if context.matrix is None else self._add_window(entry, context.matrix),
         }
 
-    def _add_window(self, entry: Entry, matrix: Matrix) -> int:
+    def _add_window(self, entry: Entry, matrix: Matrix) -> tuple[int, int, int]:
+        """The matrix's number, and the residues that the heat map shows."""
         protein, residue = entry.isoform.transcript.protein, entry.effect.protein.residue
         # Two rows can have been scored from different matrices of one protein.
         key = protein, hash(matrix.tobytes())
         number, _ = self._proteins.setdefault(key, (len(self._proteins), matrix))
-        self._windows[number].append((max(0, residue - _FLANK), min(len(protein), residue + _FLANK + 1)))
-        return number
+        first = max(0, min(residue - _WINDOW // 2, len(protein) - _WINDOW))
+        past = min(len(protein), first + _WINDOW)
+        self._windows[number].append((first, past))
+        return number, first, past
 
     def shared(self) -> Json:
         columns = [COLUMN[residue] for residue in geometry.RESIDUE_ORDER]

@@ -2,12 +2,14 @@
 
 import re
 from difflib import get_close_matches
+from functools import partial
 from typing import NamedTuple
 
 from vcf_esm.alleles.entry import GeneIsoforms
 from vcf_esm.alleles.mapper import Mapper
 from vcf_esm.alleles.panel import gene_numbers_by_name, name_key
 from vcf_esm.effects.codons import THREE_LETTERS, reverse_complement
+from vcf_esm.effects.edit import normalize
 from vcf_esm.effects.transcript import Transcript
 from vcf_esm.errors import UsageError
 from vcf_esm.proteins import Replacement, parse_mutant
@@ -204,7 +206,7 @@ def _coding_edit(transcript: Transcript, change: str) -> _Edit:
 
 
 def _on_genome(mapper: Mapper, gene: GeneIsoforms, transcript: Transcript, edit: _Edit) -> Variant | None:
-    """As a VCF would write it; None if an intron lies within it."""
+    """Left-aligned, as in a VCF; None if an intron lies within it."""
     start, end, bases = edit
     if start == end:
         low = high = transcript.genomic_position(start - 1) + transcript.forward
@@ -214,7 +216,10 @@ def _on_genome(mapper: Mapper, gene: GeneIsoforms, transcript: Transcript, edit:
     if high - low != end - start:
         return None
     alt = bases if transcript.forward else reverse_complement(bases)
-    padding = 0 if bases and end > start else 1
-    index, contig = mapper.index, gene.gene.contig
-    ref = index.fetch(index.contig_numbers[contig], low - padding, high)
-    return Variant(index.about.names[contig], low - padding + 1, ref, ref[:padding] + alt)
+    contig = gene.gene.contig
+    fetch = partial(mapper.index.fetch, mapper.index.contig_numbers[contig])
+    ref = fetch(low, high)
+    if ref != alt:
+        low, ref, alt, _ = normalize(low, ref, alt, fetch)
+    padding = "" if ref and alt else fetch(low - 1, low)
+    return Variant(mapper.index.about.names[contig], low - len(padding) + 1, padding + ref, padding + alt)

@@ -1,6 +1,6 @@
 """From an annotated VCF to ranked lists of candidates, with an account of all that was left out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
@@ -20,7 +20,8 @@ from vcf_esm.vcf.reader import VcfReader
 
 COMMON = 0.01
 """Above this population frequency a candidate ranks after the rarer ones."""
-_NOT_CODING = "outside coding sequence (such as introns and their splice sites) or with a symbolic allele"
+_NOT_CODING = "outside coding sequence (splice sites in introns too) or symbolic"
+_OTHER_ALTS = "outside coding sequence or symbolic, in a record with several ALTs"
 _NMD_ORDER = {"trigger": 0, "uncertain": 1}
 
 
@@ -102,7 +103,7 @@ def read_shortlist(reader: VcfReader, run: Run, filters: Filters, reference_gene
     if filters.genes is not None:
         _read_panel(shortlist, filters.genes, genes_met, reference_genes)
     panel, kept = set(shortlist.panel), []
-    for candidate in _without_repeated_joints(carried):
+    for candidate in _with_joints_merged(carried):
         if reason := _why_filtered(candidate, panel, filters.max_frequency):
             shortlist.left_out[reason] += not candidate.is_joint
         else:
@@ -144,12 +145,12 @@ def _read(reader: VcfReader, candidates: CandidateReader, shortlist: Shortlist) 
 
 
 def _why_no_candidate(candidate: Candidate) -> str | None:
+    if not candidate.is_of_interest:
+        return "with no protein change" if candidate.status else _OTHER_ALTS
     if candidate.calls and not candidate.carriers:
         if any(call.zygosity == NO_CALL for call in candidate.calls):
-            return "without a carrier, but with a missing genotype"
+            return "with a missing genotype and no carrier"
         return "that no shown sample carries"
-    if not candidate.is_of_interest:
-        return "with no protein change" if candidate.status else "outside coding sequence, or symbolic"
     return None
 
 
@@ -192,13 +193,19 @@ def _read_panel(shortlist: Shortlist, genes: Names, met: set[str], in_reference:
         )
 
 
-def _without_repeated_joints(candidates: list[Candidate]) -> list[Candidate]:
-    """Each SNV of a codon records the joint change. It is kept from the rarest."""
-    joints: dict[tuple[str, ...], Candidate] = {}
-    by_frequency = sorted((c for c in candidates if c.is_joint), key=lambda c: c.known.frequency or 0)
-    for joint in by_frequency:
-        joints.setdefault((joint.change.hgvs_c, *(call.sample for call in joint.calls)), joint)
-    kept = set(map(id, joints.values()))
+def _with_joints_merged(candidates: list[Candidate]) -> list[Candidate]:
+    """Each SNV of a codon records the joint change. One row stays, which is no surer than its weakest SNV."""
+    copies_of: dict[tuple[str, ...], list[Candidate]] = defaultdict(list)
+    for joint in (candidate for candidate in candidates if candidate.is_joint):
+        copies_of[joint.change.hgvs_c, *(call.sample for call in joint.calls)].append(joint)
+    kept = set()
+    for copies in copies_of.values():
+        by_sample = zip(*(joint.calls for joint in copies), strict=True)
+        calls = [min(each, key=lambda call: call.zygosity == "hom") for each in by_sample]
+        failed = [joint.filter for joint in copies if joint.filter not in ("", "PASS")]
+        for joint in copies:
+            joint.calls, joint.filter = calls, failed[0] if failed else joint.filter
+        kept.add(id(min(copies, key=lambda joint: joint.known.frequency or 0)))
     return [candidate for candidate in candidates if not candidate.is_joint or id(candidate) in kept]
 
 
@@ -223,11 +230,11 @@ def _rank(shortlist: Shortlist, group: Group, candidates: list[Candidate]) -> No
             return is_common, not known.is_called_pathogenic, change.kind
         return is_common, -(change.path or change.indel_path or 0) if by_probability else 0, score
 
-    shortlist.lists[group] = sorted(candidates, key=order)
+    shortlist.lists[group] = sorted(candidates, key=lambda c: (c.is_superseded, order(c)))
     shortlist.ranked_by[group] = {
         Group.MISSENSE: "pathogenicity, then LLR" if by_probability else "LLR",
         Group.INDEL: "pathogenicity, then indel score" if by_probability else "indel score",
-        Group.STOP: "expected decay first, then by stop score",
+        Group.STOP: "expected decay first, the others by stop score",
         Group.OTHER_ISOFORM: "complete isoforms first, then by kind of change and score",
         Group.UNSCORED: "ClinVar pathogenic first, then by kind of change",
     }[group]

@@ -1,6 +1,7 @@
 // The columns of each list: a title, what it sorts by, and its cell.
 
 const CARRIERS_SHOWN = 3;
+const RANGE_WORTH_SHOWING = 1;
 const NMD_WORDS = { trigger: "expected", escape: "escapes", uncertain: "uncertain" };
 const predicts = (field) => settings.predictions.includes(field);
 const failsFilter = (row) => Boolean(row.filter) && row.filter !== "PASS";
@@ -38,6 +39,14 @@ function genotypeCell(row) {
   return [lines, others > 0 && small(`and ${whole(others)} more`)];
 }
 
+/** A second hit in a recessive gene may be far down, or in another list. */
+function geneCell(row) {
+  const others = rowsInGene.get(row.gene) - 1;
+  const link = others > 0 && button(`+${whole(others)} more`, () => showGene(row.gene));
+  if (link) link.title = `Show every row of ${row.gene}`;
+  return [html("i", {}, row.gene), link && small(link)];
+}
+
 function frequencyText(frequency) {
   if (frequency === 0) return "0";
   return frequency < 0.0001 ? frequency.toExponential(1) : frequency.toPrecision(2);
@@ -51,17 +60,19 @@ function evidenceCell(row) {
 }
 
 function rangeCell(row) {
-  if (!isGiven(row.llrMin) || fixed(row.llrMin) === fixed(row.llrMax)) return "";
+  if (!isGiven(row.llrMin) || row.llrMax - row.llrMin < RANGE_WORTH_SHOWING) return "";
   return small(`${fixed(row.llrMin)} to ${fixed(row.llrMax)}`);
 }
 
 const stopCell = (row) => (row.nmd === "trigger" ? span("muted stop-aside", `(${fixed(row.stop)})`) : llrMeter(row.stop));
 
+const sideOf = (distance) => `${whole(Math.abs(distance))} bp ${distance < 0 ? "past" : "before"}`;
+
 function nmdCell(row) {
   if (!row.nmd) return span("muted", "no call");
-  const distance = row.nmdDistance;
-  const place = distance > 0 ? `${whole(distance)} bp before junction` : "past the last junction";
-  return [html("b", {}, NMD_WORDS[row.nmd] ?? row.nmd), isGiven(distance) && small(place)];
+  const noJunction = settings.nmdRule === "coding" ? "no coding junction" : "no junction";
+  const place = isGiven(row.nmdDistance) ? `${sideOf(row.nmdDistance)} junction` : row.dna && noJunction;
+  return [html("b", {}, NMD_WORDS[row.nmd] ?? row.nmd), small(place)];
 }
 
 /** For lists that mix kinds of change, the score says which it is. */
@@ -78,7 +89,7 @@ function column(title, key, cell, more = {}) {
 
 const LEADING = [
   column("#", "rank", (row) => html("button", { type: "button", class: "opener" }, row.rank), { class: "rank" }),
-  column("Gene", "gene", (row) => row.gene, { class: "gene" }),
+  column("Gene", "gene", geneCell, { class: "gene" }),
   {
     title: "Variant",
     class: "variant",
@@ -86,11 +97,12 @@ const LEADING = [
     cell: (row) => [
       html("b", {}, shortened(row.protein ?? row.dna ?? row.variant, 34)),
       row.protein && row.dna && [" ", span("dna", shortened(row.dna, 26))],
-      small([row.transcript, (row.protein || row.dna) && shortened(row.variant, 30)].filter(Boolean).join(" · ")),
+      small(span("whole", row.transcript), " ", (row.protein || row.dna) && span("whole", shortened(row.variant, 26))),
     ],
   },
   settings.samples.length && {
     title: "Genotype",
+    class: "genotype",
     value: (row) => carriersOf(row, chosenSample())[0]?.zygosity,
     cell: genotypeCell,
     descending: true,
@@ -99,7 +111,7 @@ const LEADING = [
     column("Frequency", "frequency", (row) => [
       frequencyText(row.frequency),
       row.frequency > settings.common && small("common"),
-    ]),
+    ], { class: "frequency" }),
   settings.hasClinvar &&
     column("ClinVar", "clinvar", (row) => span(row.calledPathogenic ? "called" : "", shortened(row.clinvar, 60)), {
       class: "clinvar",

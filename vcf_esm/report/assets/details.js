@@ -29,7 +29,7 @@ function isoformBlock(isoforms) {
   const lines = ordered.map((isoform) =>
     html("tr", { class: isoform.shown ? "shown" : isoform.uncounted ? "uncounted" : null },
       html("td", {}, isoform.transcript, isoform.roles && small(isoform.roles)),
-      html("td", { class: "wraps" }, isoform.protein, isoform.dna && small(isoform.dna)),
+      html("td", { class: "wraps" }, isoform.protein, " ", span("dna muted", shortened(isoform.dna ?? "", 30))),
       html("td", {}, isoformScore(isoform), kinds.length > 1 && isGiven(isoform.stop) && small("stop score")),
       hasPath && optional(isoform.path, 2),
       hasDdg && optional(isoform.ddg, 1),
@@ -41,9 +41,13 @@ function isoformBlock(isoforms) {
 }
 
 function callBlock(row, details) {
+  const hasQuality = callsOf(row).some((call) => isGiven(call.quality));
   const lines = callsOf(row).map((call) =>
     html("tr", { class: call.carries ? null : "uncounted" },
-      [settings.samples[call.sample], `${call.zygosity} ${call.genotype}`, readsOf(call), call.quality].map((text) => html("td", {}, text))),
+      html("td", {}, settings.samples[call.sample]),
+      html("td", {}, call.zygosity, " ", span("muted", call.genotype)),
+      html("td", {}, readsOf(call)),
+      hasQuality && html("td", {}, call.quality)),
   );
   const facts = [
     ["Variant", [row.variant, row.id && ` (${row.id})`]],
@@ -53,7 +57,7 @@ function callBlock(row, details) {
   ].filter(Boolean);
   return block("Call",
     html("dl", {}, facts.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
-    lines.length > 0 && html("div", { class: "tall" }, plainTable(["Sample", "Genotype", "Support", "GQ"], lines)));
+    lines.length > 0 && html("div", { class: "tall" }, plainTable(["Sample", "Genotype", "Support", hasQuality && "GQ"], lines)));
 }
 
 function exonSentence(row, details, transcript) {
@@ -61,9 +65,8 @@ function exonSentence(row, details, transcript) {
   const exons = transcript.offsets.length;
   const sentences = [`The variant is in exon ${exonOf(transcript, details.base)} of ${exons}.`];
   if (details.newStop) {
-    const junction = settings.nmdRule === "coding" ? "last coding junction" : "last junction";
-    const distance = row.nmdDistance;
-    const side = isGiven(distance) ? `, ${whole(Math.abs(distance))} bp ${distance < 0 ? "past" : "before"} the ${junction}` : "";
+    const junction = settings.nmdRule === "coding" ? "coding junction" : "junction";
+    const side = isGiven(row.nmdDistance) ? `, ${sideOf(row.nmdDistance)} the last ${junction}` : `, with no ${junction} after it`;
     sentences.push(`The new stop ends in exon ${exonOf(transcript, details.newStop[0] - 1)}${side}.`);
   }
   if (isGiven(row.lost)) {
@@ -79,9 +82,10 @@ function drawingBlocks(row, details) {
   const transcript = transcripts[row.transcript];
   const exons = block(`Exons of ${row.transcript}`,
     drawExons(transcript, details.base, details.change, details.newStop), exonSentence(row, details, transcript));
-  const heatMap = isGiven(details.matrix)
+  const [matrix, first, past] = details.window ?? [];
+  const heatMap = details.window
     ? block("The protein around the variant",
-      drawHeatMap(matrices[details.matrix], transcript.residues, details.change),
+      drawHeatMap(matrices[matrix], first, past, transcript.residues, details.change),
       caption(`Every substitution by ${settings.model}; darker is more damaging. Dots are the reference residues, and the frame is this variant.`))
     : details.missing && block("No heat map", caption(details.missing));
   return details.newStop ? [exons, heatMap] : [heatMap, exons];

@@ -11,10 +11,8 @@ const label = (x, y, text, className = "", anchor = "middle") =>
 const canvas = (height, description, ...children) =>
   svg("svg", { viewBox: `0 0 ${DRAWING_WIDTH} ${height}`, role: "img", "aria-label": description }, children);
 
-function drawHeatMap(matrix, proteinLength, [residue, removed, added]) {
+function drawHeatMap(matrix, first, past, proteinLength, [residue, removed, added]) {
   const order = settings.residueOrder;
-  const first = Math.max(0, residue - settings.cells.flank);
-  const past = Math.min(proteinLength, residue + settings.cells.flank + 1);
   const [start, residues, packed] = matrix.stretches.findLast(([from]) => from <= first);
   const scores = unpack(packed);
   const [left, top] = [16, 62];
@@ -46,14 +44,15 @@ function drawHeatMap(matrix, proteinLength, [residue, removed, added]) {
   const box = isMissense
     ? [x(residue), top + order.indexOf(added) * CELL.height, CELL.width, CELL.height]
     : [x(residue), top, Math.max(x(changedPast) - x(residue), 1), bottom - top];
-  parts.push(rect(...box, { class: "halo" }), rect(...box, { class: "mark" }));
+  const frame = [box[0] - 1.5, box[1] - 1.5, box[2] + 3, box[3] + 3];
+  parts.push(rect(...frame, { class: "halo" }), rect(...frame, { class: "mark" }));
   return canvas(bottom + 18, `LLR of each substitution at residues ${first + 1} to ${past}`,
     drawProfile(unpack(matrix.profile), proteinLength, first, past, [left, x(past)]), parts, drawScale(top, bottom));
 }
 
 /** The mean LLR along the whole protein, and the part of it that the heat map enlarges. */
 function drawProfile(profile, proteinLength, first, past, [left, right]) {
-  const width = (2 * settings.cells.flank + 1) * CELL.width;
+  const width = settings.cells.window * CELL.width;
   const x = (index) => left + (width * index) / proteinLength;
   const bin = width / profile.length;
   return [

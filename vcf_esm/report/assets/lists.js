@@ -9,6 +9,7 @@ const ONE_LETTER = {
 const control = (id) => document.getElementById(id);
 const collator = new Intl.Collator("en", { numeric: true });
 const opened = new Set();
+const rowsInGene = new Map();
 rows.forEach((row, number) => (row.number = number));
 const genes = new Set(rows.map((row) => row.gene?.toLowerCase()));
 
@@ -63,13 +64,14 @@ function headCell(list, column) {
 }
 
 function rowElements(list, row) {
-  const line = html("tr", { class: "row" }, list.columns.map((column) => html("td", { class: column.class }, column.cell(row))));
+  const line = html("tr", { class: row.superseded ? "row superseded" : "row" }, list.columns.map((column) => html("td", { class: column.class }, column.cell(row))));
   const panel = () => html("tr", { class: "details" }, html("td", { colspan: list.columns.length }, detailsPanel(row)));
   const mark = () => {
     line.classList.toggle("open", opened.has(row));
     line.querySelector(".opener").setAttribute("aria-expanded", opened.has(row));
   };
   line.addEventListener("click", (event) => {
+    if (event.target.closest(".gene button")) return;
     // Selecting an HGVS name to copy it must not open the row.
     const selection = getSelection();
     if (!event.target.closest("button") && !selection.isCollapsed && line.contains(selection.anchorNode)) return;
@@ -107,19 +109,28 @@ function draw(list, limit = list.limit) {
 
 function applyFilters() {
   const test = rowTest();
+  rowsInGene.clear();
   for (const list of lists) {
     list.matching = list.all.filter(test);
     list.limit = FIRST_ROWS;
-    draw(list);
+    for (const { gene } of list.matching) rowsInGene.set(gene, (rowsInGene.get(gene) ?? 0) + 1);
   }
+  for (const list of lists) draw(list);
   const hidden = rows.length - lists.reduce((sum, list) => sum + list.matching.length, 0);
   const active = [
     control("search").value.trim() && `search “${control("search").value.trim()}”`,
-    ...["sample", "frequency"].map((id) => control(id).value && control(id).selectedOptions[0].textContent),
-    control("passed").checked && "failed FILTER hidden",
+    chosenSample() !== null && `sample ${settings.samples[chosenSample()]}`,
+    control("frequency").value && `frequency up to ${control("frequency").value}`,
+    control("passed").checked && "FILTER passed",
   ].filter(Boolean);
   control("hidden-rows").hidden = !hidden;
-  control("hidden-rows").firstChild.textContent = `${whole(hidden)} of ${whole(rows.length)} rows are hidden: ${active.join("; ")}.`;
+  control("hidden-rows").firstChild.textContent = `${whole(hidden)} of ${whole(rows.length)} rows are hidden. Shown: ${active.join("; ")}.`;
+}
+
+function showGene(gene) {
+  control("search").value = gene;
+  applyFilters();
+  scrollTo(0, 0);
 }
 
 function clearFilters() {
