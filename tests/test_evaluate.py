@@ -118,9 +118,10 @@ def test_every_row_is_used_or_left_out_for_a_reason(table):
 
 def test_a_table_from_a_spreadsheet(tmp_path):
     text = "Validation 2024\r\n\r\nGene;Clinical significance;llr\r\n"
-    text += "A;Pathogenic;-9,5\r\nA;Likely pathogenic;-4,1\r\nA;LB;-4,2\r\nA;Benign;-1\r\n;;\r\n"
+    text += "A;Pathogenic;-9,5\r\na;Likely pathogenic;-4,1\r\nA.;LB;-4,2\r\nA;Benign;-1\r\n;;\r\n"
     (tmp_path / "lab.csv").write_bytes(text.encode("utf-16"))
-    assert figures(measure(tmp_path / "lab.csv")) == {("missense", "ESM_LLR", "all"): 0.75}
+    (gene,) = as_records(measure(tmp_path / "lab.csv"))["genes"]
+    assert (gene["gene"], gene["variants"], gene["value"]) == ("A", 4, 0.75)
 
 
 def test_a_comparison_uses_the_rows_with_both_scores_in_the_stated_direction(table):
@@ -288,6 +289,11 @@ def test_the_command_reads_a_pipe_and_writes_every_file(tmp_path):
     assert json.loads((tmp_path / "out/results.json").read_text())["metrics"][0]["value"] == 0.75
     assert "\t'=$\\frac{$\t" in (tmp_path / "out/genes.tsv").read_text()
     assert (tmp_path / "out/plots.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_fault_in_a_pipe_names_the_pipe():
+    done = run("evaluate", "-", input=b"label,LLR\n1,low\n")
+    assert (done.returncode, done.stderr[:30]) == (1, b"error: standard input, line 2:")
 
 
 def test_results_never_replace_the_input(table, tmp_path):

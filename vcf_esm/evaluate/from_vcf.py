@@ -92,7 +92,10 @@ def read_labelled_vcf(path: StrPath, question: Question, annotator: Annotator, s
             _read(reader, question, annotator, found)
             return found
         # The model is spared the records that no figure would use.
-        labelled, annotated = scratch / f"labelled records of {Path(path).name}", scratch / "annotated.vcf.gz"
+        labelled, annotated = (
+            scratch / f"the labelled part of {Path(path).name}",
+            scratch / "annotated.vcf.gz",
+        )
         with labelled.open("wb") as stream:
             stream.write(bytes(reader.header))
             stream.writelines(

@@ -1,14 +1,16 @@
 """The `evaluate` command as one call."""
 
+import os
 import re
 import shutil
 import sys
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from vcf_esm.alleles.panel import Names
-from vcf_esm.errors import UsageError
+from vcf_esm.errors import UsageError, VcfEsmError
 from vcf_esm.evaluate.analysis import Evaluation, analyse
 from vcf_esm.evaluate.from_table import read_labelled_table
 from vcf_esm.evaluate.from_vcf import Annotator, read_labelled_vcf
@@ -20,6 +22,7 @@ from vcf_esm.reference.source import Reference
 from vcf_esm.scorer import Scorer
 from vcf_esm.vcf.source import Source
 
+_COPY = "input"
 _VCF_HEADER = re.compile(
     rb'^(\xef\xbb\xbf)?"?(##fileformat=VCF|##INFO=<|#CHROM\tPOS\tID\tREF\tALT\tQUAL)', re.M
 )
@@ -49,18 +52,20 @@ def evaluate(
         inputs = [labelled, proteins, transcripts, reference.gtf, reference.fasta, reference.index]
         for name in FILE_NAMES:
             refuse_overwriting(Path(output, name), [*inputs, *(head.path for head in scorer.heads.values())])
-    with tempfile.TemporaryDirectory(prefix="vcf-esm-") as scratch:
-        path = _rereadable(labelled, Path(scratch))
+    source = "standard input" if str(labelled) == "-" else str(labelled)
+    with _scratch_folder(source) as scratch:
+        path = _rereadable(labelled, scratch)
         if _is_vcf(path):
             if proteins is not None:
-                raise UsageError(f"{labelled} is a VCF, which needs a reference and not --proteins")
+                raise UsageError(f"{source} is a VCF, which needs a reference and not --proteins")
             annotator = Annotator(reference, scorer, transcripts, insist_on_model)
-            variants = read_labelled_vcf(path, question, annotator, Path(scratch))
+            variants = read_labelled_vcf(path, question, annotator, scratch)
         elif reference.is_given or transcripts is not None:
-            raise UsageError(f"{labelled} is not a VCF. A table is scored with --proteins, not a reference")
+            raise UsageError(f"{source} is not a VCF. A table is scored with --proteins, not a reference")
         else:
             variants = read_labelled_table(path, question, scorer, proteins)
-    variants.source = "standard input" if str(labelled) == "-" else str(labelled)
+    variants.source = source
+    variants.unify_gene_names()
     evaluation = analyse(variants, settings or Settings())
     if output is not None:
         Path(output).mkdir(parents=True, exist_ok=True)
@@ -68,11 +73,23 @@ def evaluate(
     return evaluation
 
 
+@contextmanager
+def _scratch_folder(source: str) -> Iterator[Path]:
+    """Errors name the user's file, and not our copies of it."""
+    with tempfile.TemporaryDirectory(prefix="vcf-esm-") as scratch:
+        try:
+            yield Path(scratch)
+        except VcfEsmError as error:
+            message = str(error).replace(str(Path(scratch, _COPY)), source).replace(f"{scratch}{os.sep}", "")
+            error.args = (message,)
+            raise
+
+
 def _rereadable(path: StrPath, scratch: Path) -> StrPath:
     """A pipe is copied, because its start has to be read to tell what it holds."""
     if not is_stream(path):
         return path
-    copy = scratch / "input"
+    copy = scratch / _COPY
     with copy.open("wb") as target, sys.stdin.buffer if str(path) == "-" else Path(path).open("rb") as source:
         shutil.copyfileobj(source, target)
     return copy

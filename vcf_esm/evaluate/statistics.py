@@ -75,7 +75,8 @@ def curves(truth: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
 
 def balanced_precision(false: Floats, true: Floats) -> Floats:
     """The precision if both classes were as common, at every threshold that calls something."""
-    return true[1:] / (true[1:] + false[1:])
+    precision: Floats = true[1:] / (true[1:] + false[1:])
+    return precision
 
 
 def threshold_of(truth: Floats, scores: Floats) -> float | None:

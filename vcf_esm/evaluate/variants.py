@@ -1,5 +1,6 @@
 """Labelled and scored variants, whichever kind of file they came from."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -54,6 +55,13 @@ class Variants:
     @property
     def group(self) -> str:
         return "assay" if self.grouped_by_assay else "gene"
+
+    def unify_gene_names(self) -> None:
+        """`BRCA1`, `Brca1` and `BRCA1.` are one gene, which keeps its first spelling."""
+        spellings: dict[str, str] = {}
+        for variant in self.kept:
+            key = unicodedata.normalize("NFKC", variant.gene).casefold().rstrip(".")
+            variant.gene = spellings.setdefault(key, variant.gene)
 
 
 def kind_of_scores(scores: dict[str, float]) -> str:
