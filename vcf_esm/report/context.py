@@ -53,11 +53,11 @@ def describe_reference(about: About) -> str:
     return printable(" ".join(text.split()))
 
 
-def find_index(run: Run, reference: Reference, folders: CacheFolders) -> tuple[TranscriptIndex | None, str]:
-    """The index that the VCF was annotated with, or why there is none."""
+def find_indexes(run: Run, reference: Reference, folders: CacheFolders) -> tuple[list[TranscriptIndex], str]:
+    """The indexes that go by the name that the header records; or none, and why."""
     wanted = run.provenance.get("reference")
     if wanted is None:
-        return None, "The VCF's header does not record its reference."
+        return [], "The VCF's header does not record its reference."
     try:
         if reference.is_given:
             indexes = [reference.open(folders)]
@@ -65,21 +65,21 @@ def find_index(run: Run, reference: Reference, folders: CacheFolders) -> tuple[T
             paths = {path.name: path for path in reversed(folders.find(ALL_INDEXES))}
             indexes = list(map(TranscriptIndex, paths.values()))
     except CacheError as error:
-        return None, f"The reference cannot be read: {error}"
-    same = [index for index in indexes if describe_reference(index.about) == wanted]
-    if len(same) == 1:
-        return same[0], ""
+        return [], f"The reference cannot be read: {error}"
+    if same := [index for index in indexes if describe_reference(index.about) == wanted]:
+        return same, ""
     if reference.is_given:
-        return None, f"The VCF was annotated with {wanted}, not {describe_reference(indexes[0].about)}."
-    count = "several indexes" if same else "no index"
-    return None, f"The cache has {count} of {wanted}. Give the --cache or the reference that annotate had."
+        return [], f"The VCF was annotated with {wanted}, not {describe_reference(indexes[0].about)}."
+    return [], f"The cache has no index of {wanted}. Give the --cache or the reference that annotate had."
 
 
 class ContextFinder:
-    def __init__(self, run: Run, index: TranscriptIndex | None, no_index: str, folders: CacheFolders) -> None:
-        """`no_index` says why `index` is None."""
+    def __init__(
+        self, run: Run, indexes: list[TranscriptIndex], no_index: str, folders: CacheFolders
+    ) -> None:
+        """`no_index` says why `indexes` is empty."""
         self._run, self._no_index, self._folders = run, no_index, folders
-        self._mapper = Mapper(index) if index else None
+        self._mappers = list(map(Mapper, indexes))
         self._info = InfoFormat((), run.rules)
         self._store: ScoreStore | None = None
         self._matrices = lru_cache(256)(self._read_matrices)
@@ -87,13 +87,18 @@ class ContextFinder:
     def find(self, candidate: Candidate) -> Context:
         if not candidate.change.position:
             return Context()
-        if self._mapper is None:
+        if not self._mappers:
             return Context(missing=self._no_index)
         entry = None
         try:
-            entry = self._same_entry(self._mapper, candidate)
-            if entry is None:
+            entries = [found for mapper in self._mappers if (found := self._same_entry(mapper, candidate))]
+            if not entries:
                 return Context(missing="The reference gives another change than the VCF has.")
+            if any(other.isoform.transcript != entries[0].isoform.transcript for other in entries):
+                return Context(
+                    missing="Two references of one name differ here: give the one that annotate had."
+                )
+            entry = entries[0]
             return self._with_matrix(entry, candidate.change)
         except CacheError as error:
             return Context(entry, missing=f"The cache cannot be read: {error}")

@@ -1,9 +1,10 @@
 """`vcf-esm explain`: one variant, scored as `annotate` would and laid out for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Group, JustifyMethod, RenderableType
+from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
@@ -33,7 +34,7 @@ from vcf_esm.vcf.header import FIXED_COLUMNS, Header, encode
 from vcf_esm.vcf.record import Record
 
 _NMD_WORDS = {"trigger": "expected (trigger)", "escape": "escapes", "uncertain": "uncertain"}
-_LLR_PER_SQUARE = 2
+_BAR_WIDTH = 9
 
 
 def explain(
@@ -157,34 +158,37 @@ def _rank_at_residue(entry: Entry | None, matrix: Matrix | None) -> str:
         new: substitution_score(matrix, change.residue, new) for new in AMINO_ACIDS if new != change.removed
     }
     worse = sum(score < scores[change.added] for score in scores.values())
-    return f"; {worse} of the {len(scores) - 1} other substitutions here are worse"
+    return f"; rank {worse + 1} of {len(scores)} at this residue"
 
 
 def _isoform_table(candidate: Candidate) -> Table:
     isoforms = candidate.isoforms
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    optional = {
+    columns: dict[str, Sequence[RenderableType]] = {
+        "Isoform": [Text(change.accession) for change in isoforms],
+        "Change": [Text(change.protein or advice.consequence_in_words(change)) for change in isoforms],
+        "Score": [_score(change) for change in isoforms],
+        "": [_bar(change) for change in isoforms],
         "Path.": [_decimal(change.indel_path if change.path is None else change.path) for change in isoforms],
         "DDG": [_decimal(change.ddg) for change in isoforms],
         "NMD": [change.nmd for change in isoforms],
-        "": ["\N{BLACK SQUARE}" * round(-(change.llr or 0) / _LLR_PER_SQUARE) for change in isoforms],
-        "Note": [_note(change) for change in isoforms],
+        "Note": [Text(_note(change)) for change in isoforms],
     }
-    columns = {
-        "Isoform": [change.accession for change in isoforms],
-        "Change": [change.protein or advice.consequence_in_words(change) for change in isoforms],
-        "Score": [_score(change) for change in isoforms],
-    } | {title: cells for title, cells in optional.items() if any(cells)}
+    columns = {title: cells for title, cells in columns.items() if any(cells)}
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for title in columns:
-        is_number = title in ("Score", "Path.", "DDG")
-        keeps_whole = is_number or title in ("Isoform", "")
-        table.add_column(
-            title, justify="right" if is_number else "left", no_wrap=keeps_whole, overflow="fold"
-        )
+        justify: JustifyMethod = "right" if title in ("Score", "Path.", "DDG") else "left"
+        table.add_column(title, justify=justify, no_wrap=title not in ("Change", "Note"), overflow="fold")
     for change, cells in zip(isoforms, zip(*columns.values(), strict=True), strict=True):
-        style = "bold" if change is candidate.change else "" if change.is_counted else "dim"
-        table.add_row(*map(Text, cells), style=style)
+        table.add_row(
+            *cells, style="bold" if change is candidate.change else "" if change.is_counted else "dim"
+        )
     return table
+
+
+def _bar(change: IsoformChange) -> RenderableType:
+    if change.llr is None:
+        return ""
+    return ProgressBar(-geometry.LLR_FLOOR, -change.llr, _BAR_WIDTH, finished_style="bar.complete")
 
 
 def _decimal(value: float | None) -> str:

@@ -106,7 +106,7 @@ def resolve(mapper: Mapper, typed: str) -> Resolved:
     notes = [f"Read on {transcript.accession}."]
     if others:
         names = ", ".join("-".join(map(str, other)) for other in others)
-        notes.append(f"The same protein change comes from {names}, which may differ on other isoforms.")
+        notes.append(f"The same protein change also comes from {names}, which may differ on other isoforms.")
     return Resolved(first, tuple(notes), gene.gene.id)
 
 

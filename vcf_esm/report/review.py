@@ -9,7 +9,7 @@ from vcf_esm.errors import UsageError
 from vcf_esm.files import StrPath, is_stream, open_output, refuse_overwriting
 from vcf_esm.progress import log
 from vcf_esm.reference.source import Reference
-from vcf_esm.report.context import ContextFinder, find_index
+from vcf_esm.report.context import ContextFinder, find_indexes
 from vcf_esm.report.page import render_page
 from vcf_esm.report.run import Run
 from vcf_esm.report.shortlist import Filters, Shortlist, printable_header, read_shortlist
@@ -44,10 +44,10 @@ def report(
     with open_output(output) as page:
         with open_vcf(vcf) as reader:
             run = Run.of(printable_header(reader.header), reader.source.name)
-            index, no_index = find_index(run, reference, folders)
-            genes = set(gene_numbers_by_name(index)) if index and filters.genes is not None else set()
+            indexes, no_index = find_indexes(run, reference, folders)
+            genes = {name for index in indexes if filters.genes for name in gene_numbers_by_name(index)}
             shortlist = read_shortlist(reader, run, filters, genes)
-        finder = ContextFinder(run, index, no_index, folders)
+        finder = ContextFinder(run, indexes, no_index, folders)
         # In the order of the genome, each gene and matrix is read once.
         in_order = sorted(shortlist.candidates, key=lambda candidate: (candidate.contig, candidate.position))
         contexts = {id(candidate): finder.find(candidate) for candidate in in_order}

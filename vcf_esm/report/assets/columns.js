@@ -79,7 +79,7 @@ function nmdCell(row) {
 function labelledScore(row) {
   if (isGiven(row.llr)) return [llrMeter(row.llr), small("LLR")];
   if (isGiven(row.indel)) return [span("value", fixed(row.indel)), small("indel score")];
-  return [stopCell(row), small(row.nmd ? `stop score; NMD ${NMD_WORDS[row.nmd]}` : "stop score")];
+  return [stopCell(row), small("stop score")];
 }
 
 /** A column of one of the row's values. `descending` starts with the highest. */
@@ -95,9 +95,9 @@ const LEADING = [
     class: "variant",
     value: (row) => row.variant,
     cell: (row) => [
-      html("b", {}, shortened(row.protein ?? row.dna ?? row.variant, 34)),
-      row.protein && row.dna && [" ", span("dna", shortened(row.dna, 26))],
-      small(span("whole", row.transcript), " ", (row.protein || row.dna) && span("whole", shortened(row.variant, 26))),
+      html("b", {}, shortened(row.protein ?? row.dna ?? row.variant, 30)),
+      row.dna && [" ", span("locus", shortened(row.variant, 26))],
+      small(row.transcript, row.dna && [":", span("dna", shortened(row.dna, 20))]),
     ],
   },
   settings.samples.length && {
@@ -124,11 +124,11 @@ const CAUTIONS = {
   class: "cautions",
   value: (row) => (failsFilter(row) ? "FILTER" : row.cautions?.[0]),
   cell: (row) => [
-    failsFilter(row) && span("chip failed", `FILTER ${shortened(row.filter, 40)}`),
+    failsFilter(row) && span("chip failed", `FILTER ${shortened(row.filter, 13)}`),
     (row.cautions ?? []).filter((label) => label !== "other isoform").map((label) => span("chip caution", label)),
   ],
 };
-const CONSEQUENCE = column("Change", "consequence", (row) => row.consequence);
+const CONSEQUENCE = column("Change", "consequence", (row) => [row.consequence, row.nmd && small(`NMD ${NMD_WORDS[row.nmd]}`)]);
 const PATHOGENICITY = column("Pathogenicity", "path", (row) => meter(fixed(row.path, 2), row.path), { descending: true });
 const STABILITY = predicts("DDG") && column("ΔΔG", "ddg", (row) => fixed(row.ddg), { class: "number" });
 const EVIDENCE = { title: "Suggests", value: (row) => row.points ?? row.evidence, cell: evidenceCell, descending: true };
@@ -147,7 +147,7 @@ const SCORE_COLUMNS = {
     STABILITY,
   ],
   stop: [
-    { title: "NMD", value: (row) => NMD_WORDS[row.nmd], cell: nmdCell },
+    { title: "NMD", value: (row) => NMD_WORDS[row.nmd], cell: nmdCell, class: "nmd" },
     column("Protein lost", "lost", (row) => meter(percent(row.lost), row.lost), { descending: true }),
     column("Stop score", "stop", stopCell),
     EVIDENCE,
