@@ -40,6 +40,7 @@ ACTIONS = {
     "open the first row": "document.querySelector('#missense .row').click()",
     "open another row": "document.querySelector('#stop .row').click()",
     "show 200 more": "document.querySelector('#missense .more button').click()",
+    "show all missense": "document.querySelector('#missense .more button:last-child').click()",
 }
 
 

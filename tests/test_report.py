@@ -13,6 +13,7 @@ from vcf_esm import Scorer, annotate
 from vcf_esm.errors import MalformedInputError, UsageError
 from vcf_esm.report.review import report
 from vcf_esm.report.shortlist import Filters
+from vcf_esm.vcf.fields import declarations
 
 PROTEIN = "MAKQLWEDFGHIR"
 DRAWING = "gccacc ATG GCT AAA CAA CTG | TGG GAA GAT TTT | GGC CAT ATC CGT TAA ggctagcc"
@@ -91,6 +92,16 @@ def test_lists_are_ranked_by_their_own_scores(example):
     assert [row["NMD"] for row in stops] == sorted((row["NMD"] for row in stops), reverse=True)
     escaping = [float(row["STOP"]) for row in stops if row["NMD"] == "escape"]
     assert escaping == sorted(escaping)
+
+
+@pytest.mark.parametrize(("second_path", "order"), [("0.900", ["0.900", "0.200"]), ("", ["0.200", ""])])
+def test_pathogenicity_ranks_only_if_every_candidate_has_it(world, second_path, order):
+    world.annotate([world.change(5, 1, "A"), world.change(8, 1, "G")])
+    *header, columns, first, second = world.output.read_text().splitlines()
+    header = [line for line in header if not line.startswith("##INFO")] + declarations({"PATH"})
+    lines = [*header, columns, f"{first}|0.200", f"{second.replace('-5.000', '-4.000')}|{second_path}"]
+    world.output.write_text("\n".join([*lines, ""]))
+    assert Report(world.output, world.cache).columns("PATH") == order
 
 
 @pytest.mark.parametrize("ending", ["vcf.gz", "bcf"])

@@ -108,8 +108,9 @@ class CandidateReader:
         """At least one for each ALT. Raises ValueError if an entry does not fit the header."""
         text = printable(line)
         record, cells = Record(encode(text)), text.split("\t")
-        changes = read_changes(record.value(ENTRY_KEY), self._run.entry_subfields)
-        joints = read_changes(record.value(JOINT_KEY), self._run.joint_subfields)
+        record.info = record.info.strip()
+        changes = self._changes(record.value(ENTRY_KEY), self._run.entry_subfields)
+        joints = self._changes(record.value(JOINT_KEY), self._run.joint_subfields)
         was_split = not are_as_written(changes, record)
         for alt_number, (alt, fields) in enumerate(zip(record.alts, _allele_fields(record), strict=True), 1):
             status = fields.get("ESM_STATUS", "")
@@ -135,6 +136,14 @@ class CandidateReader:
             else:
                 yield _from_fields_alone(blank, fields) if status else blank
 
+    def _changes(self, text: str | None, subfields: list[str]) -> list[IsoformChange]:
+        """An entry follows one NMD rule. Unless the user chose it, the other's dissent makes it uncertain."""
+        is_open = self._run.rules.nmd_rule is None
+        return [
+            change._replace(nmd="uncertain") if is_open and Flag.NMD_RULES_DIFFER in change.flags else change
+            for change in read_changes(text, subfields)
+        ]
+
     def _in_each_gene(
         self,
         blank: Candidate,
@@ -157,7 +166,6 @@ class CandidateReader:
             candidate = self._of_isoforms(blank, isoforms, reporting)
             if described:
                 candidate.status = blank.status
-                candidate.nmd = fields.get("ESM_NMD", candidate.nmd)
                 if len(genes) == 1:
                     sensitive = whole_number(fields.get("ESM_ISV"))
                     candidate.is_isoform_sensitive = None if sensitive is None else bool(sensitive)
@@ -187,8 +195,7 @@ class CandidateReader:
             status = AlleleStatus.UNSCORABLE
         counted = [c for c in changed if c.is_counted and c.kind is Change.MISSENSE]
         scores = [c.llr for c in counted if c.llr is not None]
-        rules = self._run.rules
-        is_open = rules.nmd_rule is None and Flag.NMD_RULES_DIFFER in change.flags
+        sensitivity = self._run.rules.sensitivity
         return replace(
             blank,
             status=status,
@@ -197,8 +204,8 @@ class CandidateReader:
             reports=shown is not None,
             llr_min=min(scores, default=None),
             llr_max=max(scores, default=None),
-            is_isoform_sensitive=rules.sensitivity.is_met(scores, len(counted) - len(scores)),
-            nmd="uncertain" if is_open else change.nmd,
+            is_isoform_sensitive=sensitivity.is_met(scores, len(counted) - len(scores)),
+            nmd=change.nmd,
         )
 
     def _joint(self, single: Candidate, isoforms: list[IsoformChange], reporting: str) -> Candidate:

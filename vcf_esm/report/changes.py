@@ -100,8 +100,10 @@ class IsoformChange(NamedTuple):
 
 def read_changes(text: str | None, subfields: Sequence[str]) -> list[IsoformChange]:
     """Raises ValueError if an entry does not fit the header's list of subfields."""
-    entries = text.split(",") if text else []
-    return [_change(dict(zip(subfields, entry.split("|"), strict=True))) for entry in entries if entry != "."]
+    entries = [entry.split("|") for entry in (text or ".").split(",") if entry != "."]
+    if any(len(values) != len(subfields) for values in entries):
+        raise ValueError(f"an entry lacks the {len(subfields)} subfields that the header lists")
+    return [_change(dict(zip(subfields, values, strict=True))) for values in entries]
 
 
 def _change(values: dict[str, str]) -> IsoformChange:

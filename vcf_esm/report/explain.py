@@ -68,7 +68,7 @@ def explain(
     for candidate in candidates:
         entry = entries.get(candidate.change.transcript) if candidate.change.position else None
         matrix = scorer.matrix(entry.isoform.transcript.protein) if entry else None
-        parts += _sections(candidate, Context(entry, matrix))
+        parts += _sections(candidate, Context(entry, matrix), rules)
     source = f"{run.model_name}; {run.provenance['reference']}."
     closing = [*resolved.notes, source, "Scores suggest evidence. They do not classify a variant."]
     return Group(*parts, Text("\n".join(closing), "dim"))
@@ -93,19 +93,19 @@ def _mapped(mapper: Mapper, variant: Variant) -> MappedRecord:
     return MappedRecord(Record(encode(f"{contig}\t{position}\t.\t{ref}\t{alt}\t.\t.\t.")), alleles)
 
 
-def _sections(candidate: Candidate, context: Context) -> Iterator[RenderableType]:
+def _sections(candidate: Candidate, context: Context, rules: Rules) -> Iterator[RenderableType]:
     change = candidate.change
     title = " ".join(filter(None, [change.gene, change.protein or change.dna]))
     yield Text.assemble((title, "bold"), f"  {advice.consequence_in_words(change)}")
     facts = Table.grid(padding=(0, 2))
     facts.add_column(style="dim", no_wrap=True)
     facts.add_column(overflow="fold")
-    for name, text in _facts(candidate, context):
+    for name, text in _facts(candidate, context, rules):
         facts.add_row(name, Text(text, "yellow" if name == "Caution" else ""))
     yield Group("", facts, "", _isoform_table(candidate), "")
 
 
-def _facts(candidate: Candidate, context: Context) -> Iterator[tuple[str, str]]:
+def _facts(candidate: Candidate, context: Context, rules: Rules) -> Iterator[tuple[str, str]]:
     change, entry = candidate.change, context.entry
     roles = ", ".join(["reporting"] * candidate.reports + advice.transcript_roles(change))
     yield "Variant", candidate.name
@@ -115,7 +115,7 @@ def _facts(candidate: Candidate, context: Context) -> Iterator[tuple[str, str]]:
         exon = geometry.exon_number(transcript, geometry.variant_base(entry))
         residues = f"residue {change.position} of {len(transcript.protein):,}"
         yield "Place", f"exon {exon} of {len(transcript.offsets)}, {residues}"
-    yield from _scores(candidate, context)
+    yield from _scores(candidate, context, rules)
     if evidence := advice.evidence(candidate):
         yield "Suggests", f"{evidence.label}. {evidence.text}"
     if change.kind is Change.NONE:
@@ -126,7 +126,7 @@ def _facts(candidate: Candidate, context: Context) -> Iterator[tuple[str, str]]:
         yield "Caution", f"{caution.label}. {caution.text}"
 
 
-def _scores(candidate: Candidate, context: Context) -> Iterator[tuple[str, str]]:
+def _scores(candidate: Candidate, context: Context, rules: Rules) -> Iterator[tuple[str, str]]:
     change = candidate.change
     if change.llr is not None:
         rank = _rank_at_residue(context.entry, context.matrix)
@@ -141,7 +141,8 @@ def _scores(candidate: Candidate, context: Context) -> Iterator[tuple[str, str]]
     if candidate.nmd:
         distance = change.nmd_distance
         side = "past" if distance is not None and distance < 0 else "before"
-        place = "" if distance is None else f"; the new stop is {abs(distance):,} bp {side} the last junction"
+        junction = "last junction" if rules.nmd_rule == "transcript" else "last coding junction"
+        place = "" if distance is None else f"; the new stop is {abs(distance):,} bp {side} the {junction}"
         yield "NMD", _NMD_WORDS[candidate.nmd] + place
     if context.share_lost is not None:
         yield "Protein lost", f"{context.share_lost:.1%}"
@@ -158,7 +159,7 @@ def _rank_at_residue(entry: Entry | None, matrix: Matrix | None) -> str:
         new: substitution_score(matrix, change.residue, new) for new in AMINO_ACIDS if new != change.removed
     }
     worse = sum(score < scores[change.added] for score in scores.values())
-    return f"; rank {worse + 1} of {len(scores)} at this residue"
+    return f"; rank {worse + 1} of {len(scores)} here, worst first"
 
 
 def _isoform_table(candidate: Candidate) -> Table:

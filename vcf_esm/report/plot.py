@@ -63,7 +63,8 @@ def plot(
     refuse_overwriting(output, [reference.gtf, reference.fasta, reference.index, transcripts])
     chosen = choose_isoforms(model, first, isoforms)
     with open_output(output) as stream:
-        scorer.compute(Work({transcript.protein for transcript in chosen}))
+        # A protein that lacks only a head's matrix is not worth a run of the model.
+        scorer.compute(Work({t.protein for t in chosen if scorer.matrix(t.protein) is None}))
         scored = [(t, matrix) for t in chosen if (matrix := scorer.matrix(t.protein)) is not None]
         if len(scored) < len(chosen):
             lacking = ", ".join(t.id for t in chosen if scorer.matrix(t.protein) is None)

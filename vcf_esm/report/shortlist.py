@@ -7,7 +7,7 @@ from math import inf
 
 import numpy as np
 
-from vcf_esm.alleles.panel import _GENE_TITLES, Names, _cells, _text_of, _words, name_key
+from vcf_esm.alleles.panel import Names, listed_genes, name_key
 from vcf_esm.errors import UsageError
 from vcf_esm.report.calls import NO_CALL
 from vcf_esm.report.candidates import Candidate, CandidateReader, Group
@@ -72,7 +72,7 @@ class Shortlist:
 
 
 def printable_header(header: Header) -> Header:
-    return Header(list(map(printable, header.meta_lines)), printable(header.column_line))
+    return Header([printable(line).rstrip() for line in header.meta_lines], printable(header.column_line))
 
 
 def read_shortlist(reader: VcfReader, run: Run, filters: Filters, reference_genes: set[str]) -> Shortlist:
@@ -175,10 +175,7 @@ def _gene_keys(candidate: Candidate) -> set[str]:
 
 def _read_panel(shortlist: Shortlist, genes: Names, met: set[str], in_reference: set[str]) -> None:
     known = met | in_reference
-    cells = _cells(_text_of(genes, "--genes"), "--genes", _GENE_TITLES, lambda name: name_key(name) in known)
-    shortlist.panel = list(
-        dict.fromkeys(printable(name_key(word)) for cell in cells for word in _words(cell))
-    )
+    shortlist.panel = list(map(printable, listed_genes(genes, known.__contains__)))
     unknown = [name for name in shortlist.panel if name not in known]
     if not shortlist.panel:
         raise UsageError("--genes: the list is empty")
