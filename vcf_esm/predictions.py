@@ -9,7 +9,7 @@ from vcf_esm.scorer import Scorer
 from vcf_esm.scores import stability
 from vcf_esm.scores.evidence import ESM1B_BANDS, Bands
 from vcf_esm.scores.indel import IndelPair
-from vcf_esm.scores.indel_traits import describe_indel, log_odds
+from vcf_esm.scores.indel_traits import indel_log_odds
 from vcf_esm.scores.matrix import SCALE, Matrix, has_llr, substitution_score
 
 POINTS = "POINTS"
@@ -57,12 +57,13 @@ class Predictor:
         return round(stability.combined(changes, self._heads[DDG].settings["further_share"]), 3)
 
     def indel_path(self, pair: IndelPair) -> float | None:
-        if INDEL_PATH not in self._heads:
+        """Substitutions of several residues get none: the head has seen only changes of length."""
+        if INDEL_PATH not in self._heads or len(pair.wild_type) == len(pair.mutant):
             return None
         head = self._heads[INDEL_PATH]
         if (matrices := self._scorer.stored.read_pair(pair, head.kind)) is None:
             return None
-        return probability(log_odds(describe_indel(pair, *matrices), head.settings))
+        return probability(indel_log_odds(pair, *matrices, head.settings))
 
     def points(self, llr: float | None, path: float | None) -> int | None:
         """For a missense change: from the LLR for ESM1b, else from PATH. 0 is a score between the bands."""

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from vcf_esm.cache.folders import CacheFolders
 from vcf_esm.errors import UsageError
 from vcf_esm.files import StrPath
 from vcf_esm.model.heads import DDG, INDEL_PATH, PATH
+from vcf_esm.model.identity import identify
 from vcf_esm.predictions import Predictor
 from vcf_esm.progress import log
 from vcf_esm.proteins import ProteinVariant, read_proteins, read_variant_table, table_variants
@@ -26,6 +28,13 @@ class Change(NamedTuple):
     first_lost: int | None = None
     short_indel: tuple[int, str, str] | None = None
     pair: IndelPair | None = None
+
+    def stability_pair(self) -> IndelPair | None:
+        """Wild type and mutant, if this kind of change has a DDG."""
+        if len(self.substitutions) == 1:
+            ((index, alt),) = self.substitutions
+            return indel_pair(self.protein, self.protein[:index] + alt + self.protein[index + 1 :])
+        return self.pair if self.substitutions or self.short_indel else None
 
 
 def change_of(variant: ProteinVariant) -> Change:
@@ -87,6 +96,23 @@ def score(
     _write(output, table, chosen, score_variants(parsed, scorer, chosen))
 
 
+def score_with_esmtherm(
+    variants: StrPath, proteins: StrPath, output: StrPath, checkpoint: str, device: str = "auto"
+) -> None:
+    """Copy a table of variants, adding DDG from an ESMtherm checkpoint. Each variant costs one pass."""
+    from vcf_esm.model.checkpoint import load_checkpoint
+    from vcf_esm.model.engine import choose_device
+    from vcf_esm.model.esmtherm import EsmTherm
+
+    table = read_variant_table(variants)
+    pairs = [
+        change_of(variant).stability_pair() for variant in table_variants(table, read_proteins(proteins))
+    ]
+    network = EsmTherm(load_checkpoint(identify(checkpoint, CacheFolders())), choose_device(device))
+    changes = iter(network.changes([pair for pair in pairs if pair]))
+    _write(output, table, [DDG], [{DDG: next(changes)} if pair else {} for pair in pairs])
+
+
 def _work(change: Change, wanted: set[str]) -> Work:
     needs_protein = (
         (change.substitutions and wanted & {"LLR", PATH, DDG})
@@ -120,16 +146,21 @@ def _scores(change: Change, scorer: Scorer, predictor: Predictor) -> dict[str, f
     return scores
 
 
-def _write(output: StrPath, table: Table, columns: list[str], scores: list[dict[str, float]]) -> None:
+def extended_header(table: Table, columns: Sequence[str]) -> list[str]:
+    """A column that has the name of a new one may hold measurements, so it is renamed, not replaced."""
     header = list(table.header)
     for place, name in enumerate(header):
         while header[place] in columns or (header[place] != name and header[place] in table.header):
             header[place] = f"input_{header[place]}"
         if header[place] != name:
             log.warning(f"{table.path} has a column {name} already; it is kept as {header[place]}.")
+    return [*header, *columns]
+
+
+def _write(output: StrPath, table: Table, columns: list[str], scores: list[dict[str, float]]) -> None:
     rows = (
         row + [f"{found[name]:z.3f}" if name in found else "" for name in columns]
         for row, found in zip(table.rows, scores, strict=True)
     )
-    write_table(output, header + columns, rows)
+    write_table(output, extended_header(table, columns), rows)
     log.info(f"Scored {sum(map(bool, scores)):,} of {len(scores):,} variants.")

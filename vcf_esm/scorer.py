@@ -127,7 +127,7 @@ class Scorer:
     def _engine(self) -> Engine:
         from vcf_esm.model.engine import Engine
 
-        engine = Engine(self.model, self._device, self.precision)
+        engine = Engine(self.model, self._device, self.precision, self.heads.values())
         log.info(f"Running {self.model.name} on {engine.device} in {engine.precision}.")
         return engine
 

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vcf_esm.cli import annotate, cache, evaluate, report, score
+from vcf_esm.cli import annotate, cache, evaluate, report, score, train
 from vcf_esm.errors import UsageError, VcfEsmError
 from vcf_esm.progress import log
 from vcf_esm.version import __version__
@@ -32,6 +32,7 @@ app.command()(annotate.index)
 app.command()(annotate.precompute)
 app.command()(annotate.export)
 app.add_typer(cache.app, name="cache")
+app.add_typer(train.app, name="train")
 
 
 def _print_version(wanted: bool) -> None:

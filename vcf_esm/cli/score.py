@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from vcf_esm.cli import options
+from vcf_esm.errors import UsageError
 
 
 def score(
@@ -29,6 +30,10 @@ def score(
             show_default="all that the model has",
         ),
     ] = "",
+    esmtherm: Annotated[
+        str | None,
+        Option(metavar="CHECKPOINT", help="Add only DDG, from this ESMtherm folder or hub ID."),
+    ] = None,
     cache: options.Cache = None,
     model: options.Model = "esm2-650m",
     heads: options.Heads = None,
@@ -38,8 +43,16 @@ def score(
 ) -> None:
     """Add scores to a table of protein variants."""
     from vcf_esm.score import score as score_table
+    from vcf_esm.score import score_with_esmtherm
     from vcf_esm.scorer import Scorer
 
+    if esmtherm:
+        if cached_only or heads or columns not in ("", "DDG"):
+            raise UsageError(
+                "--esmtherm gives DDG alone and has no cache: drop --cached-only, --head and --columns"
+            )
+        score_with_esmtherm(variants, proteins, output, esmtherm, device)
+        return
     scorer = Scorer(
         model, cache, cached_only=cached_only, precision=precision, device=device, heads=heads or ()
     )

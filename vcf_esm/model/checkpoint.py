@@ -42,6 +42,15 @@ class Checkpoint:
     """True for ESM-2; ESM1b has learned positions."""
     token_dropout: bool
 
+    @property
+    def frequencies(self) -> torch.Tensor:
+        """Of the rotary angles. Published ones are rounded, so they are computed only if none are stored."""
+        for name, stored in self.weights.items():
+            if name.endswith("inv_freq"):
+                return stored.float()
+        width = self.weights["embed_tokens.weight"].shape[1] // self.attention_heads
+        return torch.pow(10000, -torch.arange(0, width, 2) / width)
+
 
 def load_checkpoint(model: Model) -> Checkpoint:
     path = model.path or download(model)

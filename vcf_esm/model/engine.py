@@ -11,6 +11,8 @@ from torch import Tensor
 from vcf_esm.cache.store import LLR, PLL, Kind
 from vcf_esm.errors import ModelError, UsageError
 from vcf_esm.model.checkpoint import load_checkpoint
+from vcf_esm.model.head_network import describe, load_network
+from vcf_esm.model.heads import Head
 from vcf_esm.model.identity import Model
 from vcf_esm.model.network import ALPHABET, Network, Pass
 from vcf_esm.progress import log
@@ -53,11 +55,14 @@ class _RunningBatch:
 
 
 class Engine:
-    def __init__(self, model: Model, device: str = "auto", precision: str = "auto") -> None:
+    def __init__(
+        self, model: Model, device: str = "auto", precision: str = "auto", heads: Iterable[Head] = ()
+    ) -> None:
         self.model = model
         self.device = choose_device(device)
         self.precision = best_precision(self.device) if precision == "auto" else precision
         self.batch_tokens = _GPU_BATCH_TOKENS if self.device.type == "cuda" else _CPU_BATCH_TOKENS
+        self._heads = {head.kind: load_network(head).to(self.device) for head in heads}
         try:
             self.network = Network(load_checkpoint(model), self.device, _DTYPES[self.precision])
         except (KeyError, ValueError) as error:
@@ -113,7 +118,11 @@ class Engine:
         """Everything that is kept of a pass, one row for each token."""
         own = result.log_probabilities.gather(1, result.tokens[:, None])
         is_standard = (result.tokens[:, None] == self._columns).any(1, keepdim=True)
-        return {LLR: (result.log_probabilities[:, self._columns] - own) * is_standard, PLL: own}
+        outputs = {LLR: (result.log_probabilities[:, self._columns] - own) * is_standard, PLL: own}
+        if self._heads:
+            sites = describe(result, [])
+            outputs |= {kind: head(sites) for kind, head in self._heads.items()}
+        return outputs
 
     def _finish(self, batch: _RunningBatch) -> Results:
         if batch.copied:

@@ -21,10 +21,15 @@ ALPHABET = Alphabet.from_architecture("ESM-1b")
 _TOKEN_OF_BYTE = np.array([ALPHABET.tok_to_idx.get(chr(byte), ALPHABET.get_idx("X")) for byte in range(256)])
 _TOKEN_OF_BYTE[[ord("<"), ord(">")]] = ALPHABET.cls_idx, ALPHABET.eos_idx
 # Training dropped 12% of the embeddings, so they are scaled by this even when nothing is masked.
-_TOKEN_DROPOUT_SCALE = 0.88
+TOKEN_DROPOUT_SCALE = 0.88
 _FIRST_LEARNED_POSITION = 2
 # oneDNN compiles a kernel for each number of rows, and whole tiles are the fastest.
 _ROW_MULTIPLE = 32
+
+
+def tokens_of(text: str) -> np.ndarray:
+    """`<` and `>` stand for the start and end tokens."""
+    return _TOKEN_OF_BYTE[np.frombuffer(text.encode("ascii"), np.uint8)]
 
 
 @dataclass(frozen=True)
@@ -108,10 +113,9 @@ class Network:
         embeddings = weights["embed_tokens.weight"].to(device, torch.float32)
         if len(embeddings) != len(ALPHABET):
             raise ValueError(f"a vocabulary of {len(embeddings)} tokens")
-        self._embeddings = embeddings * (_TOKEN_DROPOUT_SCALE if checkpoint.token_dropout else 1)
+        self._embeddings = embeddings * (TOKEN_DROPOUT_SCALE if checkpoint.token_dropout else 1)
         if checkpoint.rotary:
-            frequencies = weights["layers.0.self_attn.rot_emb.inv_freq"].float()
-            angles = torch.outer(torch.arange(WINDOW + 2).float(), frequencies)
+            angles = torch.outer(torch.arange(WINDOW + 2).float(), checkpoint.frequencies)
             self._positions = torch.polar(torch.ones_like(angles), angles).to(device)
         else:
             self._positions = weights["embed_positions.weight"][_FIRST_LEARNED_POSITION:].to(
@@ -142,7 +146,7 @@ class Network:
             text += "X" * filler
             lengths.append(filler)
         bounds = list(accumulate(lengths, initial=0))
-        tokens = self._to_device(_TOKEN_OF_BYTE[np.frombuffer(text.encode("ascii"), np.uint8)])
+        tokens = self._to_device(tokens_of(text))
         positions = self._positions[
             self._to_device(np.concatenate([np.arange(length) for length in lengths]))
         ]

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from vcf_esm.scores.matrix import AMINO_ACIDS, COLUMN, has_llr
 
-DELETION, INSERTED_ALANINE, INSERTED_GLYCINE = range(len(AMINO_ACIDS), len(AMINO_ACIDS) + 3)
+COLUMNS = len(AMINO_ACIDS) + 3
+DELETION, INSERTED_ALANINE, INSERTED_GLYCINE = range(len(AMINO_ACIDS), COLUMNS)
 # The training data inserts no other residue, so the others take the mean of these two.
 _INSERTED = {"A": (INSERTED_ALANINE,), "G": (INSERTED_GLYCINE,)}
 
