@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from charset_normalizer import from_bytes
 from xopen import xopen
 
 from vcf_esm.errors import MalformedInputError
@@ -24,17 +23,19 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?|-")
 
 def read_text(path: StrPath) -> str:
     """A file that a person saved: UTF-8, UTF-16 or Windows-1252, compressed or not. `-` is standard input."""
+    from bs4.dammit import UnicodeDammit
+
     source = sys.stdin.buffer if path == "-" else path
     with reading(path), xopen(source, "rb", threads=0) as stream:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise MalformedInputError(f"{path} is over the limit of {MAX_BYTES >> 30} GiB for a table; split it")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise MalformedInputError(
             f"{path} is not text. From a spreadsheet, save it as CSV or tab-separated text."
         )
-    return re.sub(r"\r\n?", "\n", str(text))
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def column_key(name: str) -> str:

@@ -105,7 +105,8 @@ def _same_change(entry: Entry, vep: dict[str, str]) -> bool:
     if change.change not in _TERMS or (terms and terms.isdisjoint(_TERMS[change.change])):
         return False
     described = vep.get("HGVSp", "").rpartition(":")[2].replace("(", "").replace(")", "")
-    if described == change.description:
+    # With --gtf, VEP misreads the 3' UTR of the minus strand, and so where a new frame ends.
+    if described.partition("fs")[:2] == change.description.partition("fs")[:2]:
         return True
     place = re.match(r"(\d{1,9})(?:-(\d{1,9}))?", vep.get("Protein_position", ""))
     if (

@@ -140,16 +140,25 @@ def _words(cell: str) -> list[str]:
     return re.findall(r"[^\s,;()]+", cell.partition("#")[0])
 
 
-def _known_names(
-    names: Names, option: str, titles: re.Pattern[str], known: Collection[str], notes: list[str]
-) -> list[str]:
-    cells = _cells(_text_of(names, option), option, titles, lambda name: name_key(name) in known)
+def listed_genes(genes: Names, is_known: Callable[[str], bool]) -> list[str]:
+    """The `name_key` of each gene in a list. `is_known` helps to find the column of a table."""
+    return _listed(genes, "--genes", _GENE_TITLES, is_known)
+
+
+def _listed(names: Names, option: str, titles: re.Pattern[str], is_known: Callable[[str], bool]) -> list[str]:
+    cells = _cells(_text_of(names, option), option, titles, lambda name: is_known(name_key(name)))
     for cell in cells:
         if _DATE.fullmatch(cell.upper()):
             raise MalformedInputError(
                 f"{option}: '{cell}' is a gene symbol that a spreadsheet turned into a date"
             )
-    listed = list(dict.fromkeys(name_key(word) for cell in cells for word in _words(cell)))
+    return list(dict.fromkeys(name_key(word) for cell in cells for word in _words(cell)))
+
+
+def _known_names(
+    names: Names, option: str, titles: re.Pattern[str], known: Collection[str], notes: list[str]
+) -> list[str]:
+    listed = _listed(names, option, titles, known.__contains__)
     unknown = [name for name in listed if name not in known]
     _report_unknown(
         option, "names are not among the reference's coding genes or transcripts", unknown, len(listed), notes

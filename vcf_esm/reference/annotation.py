@@ -108,7 +108,8 @@ def _rows(path: Path) -> Iterator[tuple[int, _Row]]:
                     "\t", 8
                 )
                 first, last = int(start), int(end)
-                if not 0 < first <= last < 2**31 or len(line) == _MAX_LINE:
+                # In an annotation cut out for one region, a gene may start before the sequence does.
+                if (feature in _PARTS and not 0 < first <= last < 2**31) or len(line) == _MAX_LINE:
                     raise ValueError
             except ValueError:
                 raise MalformedInputError(

@@ -18,15 +18,22 @@ _KNOWN_BASES = bytes(byte if byte in b"ACGT" else ord("N") for byte in bytes(ran
 
 
 class Genome:
-    def __init__(self, fasta: Fasta) -> None:
+    def __init__(self, fasta: Fasta, path: Path) -> None:
+        self._path = path
         self._records = {canonical_name(record.name): record for record in fasta}
         self.names = {contig: record.name for contig, record in self._records.items()}
         self.lengths = {contig: len(record) for contig, record in self._records.items()}
 
     def fetch(self, contig: str, start: int, end: int) -> str:
         """Upper-case bases with N for anything else. It comes back short past the contig's end."""
-        bases: str = self._records[contig][start : min(end, self.lengths[contig])]
-        return bases.encode().translate(_KNOWN_BASES).decode()
+        start, end = (min(bound, self.lengths[contig]) for bound in (start, end))
+        try:
+            bases: bytes = self._records[contig][start:end].encode().translate(_KNOWN_BASES, b" \t")
+        except UnicodeError:
+            bases = b""
+        if len(bases) != end - start:
+            raise MalformedInputError(f"{self._path}: {self.names[contig]} is damaged after base {start:,}")
+        return bases.decode()
 
 
 @contextmanager
@@ -50,4 +57,4 @@ def open_genome(path: Path, scratch: Path) -> Iterator[Genome]:
                 "and then lines of one length"
             ) from error
         with Fasta(str(plain), indexname=str(index), as_raw=True, rebuild=False) as fasta:
-            yield Genome(fasta)
+            yield Genome(fasta, path)

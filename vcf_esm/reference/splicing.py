@@ -17,6 +17,7 @@ from vcf_esm.vcf.fields import escape
 _SELENOPROTEIN = re.compile(
     r"GPX[1-46]|DIO[1-3]|TXNRD[1-3]|SELENO[FHIKMNOPSTVW]|SEPHS2|MSRB1|SEP15|C11orf31|EPT1|SEL[KMOTV]|SEP[NPW]1|VIMP"
 )
+_START_CODONS = ("ATG", "CTG", "GTG", "TTG", "ACG", "ATT", "ATC", "ATA")
 _DIFFERS = re.compile(r"annotated by transcript or proteomic data|discrepancy|mismatches in")
 _ONLY_SUBSTITUTIONS = re.compile(r"RefSeq protein has \d+ substitutions? compared")
 _SELENOCYSTEINE = re.compile(r"(\d+)\.\.(\d+)\)*,\s*aa:Sec")
@@ -69,10 +70,12 @@ def splice(source: AnnotatedTranscript, fetch: Fetch) -> Transcript:
         for index in range(len(residues)):
             if mrna.startswith("TGA", frame_start + 3 * index):
                 residues[index] = "U"
+    # GFF3 has neither start codon rows nor, from Ensembl, tags for fragments.
+    looks_like_start = mrna.startswith(_START_CODONS if cds_start else "ATG", cds_start)
     complete_start = (
         frame_start == cds_start
         and "cds_start_NF" not in tags
-        and (source.has_start_codon or mitochondrial or cds_start > 0 or mrna.startswith("ATG"))
+        and (source.has_start_codon or mitochondrial or looks_like_start)
     )
     if complete_start and residues:
         residues[0] = "M"

@@ -1,0 +1,63 @@
+"""Our consequences beside those of Ensembl VEP and bcftools csq."""
+
+import re
+import tarfile
+
+import pytest
+from builders import read_fields
+
+from benchmarks.vep_agreement import compare
+from vcf_esm import Reference, Scorer, annotate
+
+CLASS = re.compile(
+    "missense|synonymous|frameshift|inframe_deletion|inframe_insertion|stop_gained|stop_lost|start_lost"
+    "|stop_retained|start_retained|splice_donor|splice_acceptor"
+)
+DIFFERENT_ON_PURPOSE = {
+    "ENST00000227471/insert-splice-vs-frameshift": "a placement in the exon leaves the splice site whole",
+    "ENST00000545279/splice-region-insert": "a placement in the exon leaves the splice site whole",
+    "ENST00000368801/compound-lost": "a placement in the UTR leaves the start codon whole",
+    "ENST00000375992/incorrect-synon-del-not-start-lost": "a placement in the UTR leaves the start codon whole",
+    "ENST00000420670/start-stop-lost": "a changed ATG is a start loss, even in a CDS of one codon",
+    "ENST00000528237/retained-stop-incomplete-cds": "a fragment's last codon is no stop codon",
+    "ENST00000518414/incorrect-inframe-del": "a fragment's last codon is no stop codon",
+}
+
+
+def test_the_cases_of_bcftools_csq(data, tmp_path):
+    with tarfile.open(data / "genomic/bcftools-csq/cases.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    scorer = Scorer(cached_only=True)
+    differing, agreeing = set(), 0
+    for vcf in tmp_path.glob("cases/*/*.vcf"):
+        annotation, fasta = next(vcf.parent.glob("*.gff")), next(vcf.parent.glob("*.fa"))
+        if "\tCDS\t" not in annotation.read_text():
+            continue
+        # The headers give the lengths of whole chromosomes, and each FASTA holds one gene.
+        vcf.write_text(re.sub(r",length=\d+", "", vcf.read_text()))
+        annotate(vcf, vcf, Reference(annotation, fasta), scorer)
+        for fields in read_fields(vcf):
+            if expected := fields.get("EXPL") or fields.get("EXP"):
+                theirs = set(CLASS.findall(expected))
+                ours = set(CLASS.findall(" ".join(entry["Consequence"] for entry in fields.get("ESM", []))))
+                # We write nothing where no CDS is touched, and csq says `synonymous` of a spared splice site.
+                outside_cds = not ours and theirs <= {"splice_donor", "splice_acceptor", "synonymous"}
+                if ours <= theirs and (ours or outside_cds):
+                    agreeing += 1
+                else:
+                    differing.add(f"{vcf.parent.name}/{vcf.stem}")
+    assert differing == DIFFERENT_ON_PURPOSE.keys()
+    assert agreeing > 100
+
+
+@pytest.mark.parametrize(("measure", "least"), [("class", 0.999), ("HGVSc", 0.99), ("HGVSp", 0.99)])
+def test_vep_agrees_on_chromosome_18_with_nothing_set_aside(chromosome_18, measure, least):
+    total, differing = chromosome_18
+    assert total > 25_000
+    assert sum(len(pairs) for (own, _), pairs in differing.items() if own == measure) <= (1 - least) * total
+
+
+@pytest.fixture(scope="module")
+def chromosome_18(data):
+    folder = data / "genomic/grch38-chr18"
+    return compare(folder / "vep115.vcf.gz", folder / "gencode.gtf.gz", folder / "genome.fa.gz")
