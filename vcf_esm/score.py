@@ -3,11 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from vcf_esm.cache.folders import CacheFolders
 from vcf_esm.errors import UsageError
-from vcf_esm.files import StrPath
+from vcf_esm.files import StrPath, refuse_overwriting
 from vcf_esm.model.heads import DDG, INDEL_PATH, PATH
-from vcf_esm.model.identity import identify
 from vcf_esm.predictions import Predictor
 from vcf_esm.progress import log
 from vcf_esm.proteins import ProteinVariant, read_proteins, read_variant_table, table_variants
@@ -87,6 +85,7 @@ def score(
     variants: StrPath, proteins: StrPath, output: StrPath, scorer: Scorer, columns: Sequence[str] = ()
 ) -> None:
     """Copy a table of variants, adding these columns of scores: by default, all that the model has."""
+    refuse_overwriting(output, [proteins, *(head.path for head in scorer.heads.values())])
     available = columns_of(scorer)
     if unknown := [name for name in columns if name not in available]:
         raise UsageError(f"{scorer.model.name} has no score '{unknown[0]}': it has {', '.join(available)}")
@@ -100,16 +99,14 @@ def score_with_esmtherm(
     variants: StrPath, proteins: StrPath, output: StrPath, checkpoint: str, device: str = "auto"
 ) -> None:
     """Copy a table of variants, adding DDG from an ESMtherm checkpoint. Each variant costs one pass."""
-    from vcf_esm.model.checkpoint import load_checkpoint
-    from vcf_esm.model.engine import choose_device
-    from vcf_esm.model.esmtherm import EsmTherm
+    from vcf_esm.model.esmtherm import load_esmtherm
 
+    refuse_overwriting(output, [proteins])
     table = read_variant_table(variants)
     pairs = [
         change_of(variant).stability_pair() for variant in table_variants(table, read_proteins(proteins))
     ]
-    network = EsmTherm(load_checkpoint(identify(checkpoint, CacheFolders())), choose_device(device))
-    changes = iter(network.changes([pair for pair in pairs if pair]))
+    changes = iter(load_esmtherm(checkpoint, device).changes([pair for pair in pairs if pair]))
     _write(output, table, [DDG], [{DDG: next(changes)} if pair else {} for pair in pairs])
 
 

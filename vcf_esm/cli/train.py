@@ -24,7 +24,9 @@ Measured = Annotated[
     Argument(metavar="VARIANTS", help="A table as for `score`, with ddg in kcal/mol; negative destabilises."),
 ]
 Proteins = Annotated[Path, Option("--proteins", metavar="FASTA", help="The proteins that the table names.")]
-Output = Annotated[Path, Option("--output", "-o", metavar="HEAD", help="The .safetensors file to write.")]
+Output = Annotated[
+    Path, Option("--output", "-o", metavar="HEAD", dir_okay=False, help="The .safetensors file to write.")
+]
 Clusters = Annotated[
     Path | None,
     Option(
@@ -69,7 +71,7 @@ def missense(
     from vcf_esm.model.training.labels import read_clinical
     from vcf_esm.model.training.missense import train_missense
 
-    _check_outputs(output, held_out, test_budget)
+    _check_outputs(output, held_out, [variants, proteins], test_budget)
     labelled = read_clinical(variants, proteins)
     features = _features(model, states, device)
     train_missense(labelled, features, output, budget=budget, test_budget=test_budget, held_out=held_out)
@@ -99,9 +101,10 @@ def indels(
     from vcf_esm.model.training.labels import read_clinical
     from vcf_esm.model.training.missense import sample_missense
 
-    _check_outputs(output, held_out, test_budget)
-    labelled = read_clinical(variants, proteins)
-    sampled = sample_missense(read_clinical(missense, missense_proteins or proteins), missense_budget)
+    _check_outputs(output, held_out, [variants, proteins, missense, missense_proteins], test_budget)
+    substitutions = read_clinical(missense, missense_proteins or proteins)
+    labelled = read_clinical(variants, proteins, beside=substitutions)
+    sampled = sample_missense(substitutions, missense_budget)
     features = _features(model, states, device)
     train_indels(
         labelled, sampled, features, output, budget=budget, test_budget=test_budget, held_out=held_out
@@ -133,7 +136,7 @@ def stability(
     from vcf_esm.model.training.labels import read_measured
     from vcf_esm.model.training.stability import train_stability
 
-    _check_outputs(output, held_out)
+    _check_outputs(output, held_out, [variants, proteins, clusters, assays, assay_proteins])
     labelled = read_measured(variants, proteins, "ddg", groups=clusters)
     abundances = read_measured(assays, assay_proteins or proteins, "score") if assays else None
     train_stability(labelled, _features(model, states, device), output, assays=abundances, held_out=held_out)
@@ -160,7 +163,9 @@ def esmtherm(
     from vcf_esm.model.training.esmtherm import train_esmtherm
     from vcf_esm.model.training.labels import read_measured
 
-    _check_outputs(output, held_out)
+    _check_outputs(output, held_out, [variants, proteins, clusters, model])
+    if output.is_file():
+        raise UsageError(f"{output} is a file, and a checkpoint is a folder")
     train_esmtherm(
         read_measured(variants, proteins, "ddg", groups=clusters),
         identify(model, CacheFolders()),
@@ -173,8 +178,12 @@ def esmtherm(
     )
 
 
-def _check_outputs(output: Path, held_out: Path | None, test_budget: int = 0) -> None:
+def _check_outputs(output: Path, held_out: Path | None, inputs: list[object], test_budget: int = 0) -> None:
     """Fail now, not after hours of work."""
+    from vcf_esm.files import refuse_overwriting
+
+    refuse_overwriting(output, inputs)
+    refuse_overwriting(held_out, [output, *inputs])
     for path in filter(None, (output, held_out)):
         if not path.parent.is_dir():
             raise OutputError(f"cannot write {path}: its folder does not exist")

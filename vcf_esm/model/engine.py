@@ -120,7 +120,7 @@ class Engine:
         is_standard = (result.tokens[:, None] == self._columns).any(1, keepdim=True)
         outputs = {LLR: (result.log_probabilities[:, self._columns] - own) * is_standard, PLL: own}
         if self._heads:
-            sites = describe(result, [])
+            sites = describe(result)
             outputs |= {kind: head(sites) for kind, head in self._heads.items()}
         return outputs
 

@@ -14,9 +14,12 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
+from vcf_esm.cache.folders import CacheFolders
 from vcf_esm.errors import ModelError
 from vcf_esm.files import staged
-from vcf_esm.model.checkpoint import Checkpoint
+from vcf_esm.model.checkpoint import Checkpoint, load_checkpoint
+from vcf_esm.model.engine import choose_device
+from vcf_esm.model.identity import identify
 from vcf_esm.model.network import ALPHABET, TOKEN_DROPOUT_SCALE, tokens_of
 from vcf_esm.progress import progress_bar
 from vcf_esm.scores.tiling import WINDOW
@@ -158,3 +161,8 @@ class EsmTherm:
     def _norm(self, name: str, states: Tensor) -> Tensor:
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         return functional.layer_norm(states, weight.shape, weight, bias)
+
+
+def load_esmtherm(checkpoint: str, device: str = "auto") -> EsmTherm:
+    """From a folder or a hub ID."""
+    return EsmTherm(load_checkpoint(identify(checkpoint, CacheFolders())), choose_device(device))

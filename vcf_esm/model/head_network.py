@@ -19,7 +19,7 @@ _RESIDUE_TOKENS = [ALPHABET.get_idx(residue) for residue in AMINO_ACIDS]
 _REACHES = (0, 1, 4, 16, 64, WINDOW)
 _PROFILE = 2 * _RESIDUES + 3 * len(_REACHES)
 _TYPICAL_LLR = 5
-# Thousands of states beside a short profile would swamp it early in training.
+# A thousand states beside a short profile would swamp it early in training.
 _STATE_GAIN = 0.1
 
 
@@ -27,7 +27,7 @@ class Sites(NamedTuple):
     """What the heads see of each residue."""
 
     inputs: Tensor
-    """The model's states, then a profile: log-probabilities, the residue, and certainty around it."""
+    """The last layer's state, then a profile: log-probabilities, the residue, and certainty around it."""
     llr: Tensor
     wild_type: Tensor
     """One-hot; all zeros for an odd residue."""
@@ -39,7 +39,7 @@ class Sites(NamedTuple):
         return Sites(*(part[rows] for part in self))
 
 
-def describe(result: Pass, layers: list[int]) -> Sites:
+def describe(result: Pass) -> Sites:
     """One site for each token of a pass. No site depends on the other sequences of the batch."""
     device, count = result.tokens.device, len(result.tokens)
     bounds = np.stack([np.arange(count), np.arange(count) + 1])
@@ -59,9 +59,10 @@ def describe(result: Pass, layers: list[int]) -> Sites:
     for reach in _REACHES:
         low, high = torch.maximum(place - reach, start), torch.minimum(place + reach + 1, end)
         around.append(((totals[high] - totals[low]) / (high - low)[:, None]).float())
-    states = [*(result.inner[layer] for layer in layers), result.hidden]
     llr = (standard - own) * wild_type.sum(1, keepdim=True)
-    return Sites(torch.cat([*states, standard, wild_type, *around], 1), llr, wild_type, own, end - start)
+    return Sites(
+        torch.cat([result.hidden, standard, wild_type, *around], 1), llr, wild_type, own, end - start
+    )
 
 
 class Member(nn.Module):
@@ -100,16 +101,9 @@ class HeadNetwork(nn.Module):
     scale: Tensor
     offset: Tensor
 
-    def __init__(self, layers: list[int], inputs: int, choices: int, width: int, members: int) -> None:
+    def __init__(self, inputs: int, choices: int, width: int, members: int) -> None:
         super().__init__()
-        self.layers = layers
-        self.arguments = {
-            "layers": layers,
-            "inputs": inputs,
-            "choices": choices,
-            "width": width,
-            "members": members,
-        }
+        self.arguments = {"inputs": inputs, "choices": choices, "width": width, "members": members}
         self.members = nn.ModuleList(Member(inputs, choices, width) for _ in range(members))
         self.register_buffer("centre", torch.zeros(inputs))
         self.register_buffer("spread", torch.ones(inputs))
@@ -145,8 +139,8 @@ class StabilityNetwork(HeadNetwork):
     llr_share: Tensor
     longest_domain: Tensor
 
-    def __init__(self, layers: list[int], inputs: int, choices: int, width: int, members: int) -> None:
-        super().__init__(layers, inputs, choices, width, members)
+    def __init__(self, inputs: int, choices: int, width: int, members: int) -> None:
+        super().__init__(inputs, choices, width, members)
         self.ridge = nn.Linear(inputs, choices)
         self.register_buffer("llr_share", torch.zeros(()))
         self.register_buffer("longest_domain", torch.ones(()))

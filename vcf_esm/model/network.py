@@ -4,7 +4,7 @@ Matrix products and attention run in the chosen precision. The rotary angles, th
 output layer stay in float32: in bf16 they move scores by whole units.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -42,8 +42,6 @@ class Pass:
     log_probabilities: Tensor
     residues: list[slice]
     """The rows that hold each sequence's residues."""
-    inner: dict[int, Tensor]
-    """The normalised states after each of the layers that were asked for, counted from 1."""
 
 
 class _Linear:
@@ -108,7 +106,6 @@ class Network:
         weights = checkpoint.weights
         self.device = device
         self.dtype = dtype
-        self.depth = checkpoint.layers
         self._attention_heads = checkpoint.attention_heads
         embeddings = weights["embed_tokens.weight"].to(device, torch.float32)
         if len(embeddings) != len(ALPHABET):
@@ -138,7 +135,7 @@ class Network:
         )
 
     @torch.inference_mode()
-    def __call__(self, sequences: Sequence[str], inner_layers: Collection[int] = ()) -> Pass:
+    def __call__(self, sequences: Sequence[str]) -> Pass:
         """Run sequences of at most 1,022 residues. On CUDA this returns before the device has finished."""
         lengths = [len(sequence) + 2 for sequence in sequences]
         text = "".join(f"<{sequence}>" for sequence in sequences)
@@ -157,20 +154,17 @@ class Network:
             states += positions
         if self._norm_before:
             states = self._norm_before(states)
-        inner = {}
-        for number, layer in enumerate(self._layers, 1):
+        for layer in self._layers:
             projected = layer.query_key_value(layer.attention_norm(states).to(self.dtype))
             projected = projected.view(len(tokens), 3, self._attention_heads, -1)
             if self._rotary:
                 _rotate(projected[:, :2], positions)
             states += layer.attention_output(_attend(projected, bounds, device_bounds).flatten(1))
             states += layer.contract(layer.expand(layer.feed_forward_norm(states).to(self.dtype), gelu=True))
-            if number in inner_layers:
-                inner[number] = functional.layer_norm(states, states.shape[1:])
         hidden = self._norm_after(states)
         logits = self._output(self._dense_norm(self._dense(hidden, gelu=True)))
         residues = [slice(start + 1, end - 1) for start, end in pairwise(bounds[: len(sequences) + 1])]
-        return Pass(tokens, hidden, logits.log_softmax(-1), residues, inner)
+        return Pass(tokens, hidden, logits.log_softmax(-1), residues)
 
     def _to_device(self, values: np.ndarray) -> Tensor:
         tensor = torch.from_numpy(values)

@@ -72,7 +72,7 @@ def train_esmtherm(
     by_domain = list(domains.values())
     sizes = list(map(len, by_domain))
 
-    network = _untrained(model, choose_device(device))
+    network = untrained(model, choose_device(device))
     learned = [weight.requires_grad_() for name, weight in network.weights.items() if "inv_freq" not in name]
     optimizer = torch.optim.AdamW(learned, learning_rate, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -106,7 +106,7 @@ def train_esmtherm(
         labelled.write(held_out, ["split", "DDG"], cells)
 
 
-def _untrained(model: Model, device: torch.device) -> EsmTherm:
+def untrained(model: Model, device: torch.device) -> EsmTherm:
     checkpoint = load_checkpoint(model)
     if not checkpoint.rotary:
         raise ModelError(f"ESMtherm starts from an ESM-2, which {model.name} is not")

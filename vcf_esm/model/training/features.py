@@ -22,17 +22,15 @@ from vcf_esm.progress import log, progress_bar
 from vcf_esm.scores.matrix import Matrix, quantize
 from vcf_esm.scores.tiling import stitch, windows
 
-# Inner layers know more about structure than the last, which is bent towards naming the residue.
-_INNER_DEPTHS = (0.55, 0.73, 0.88)
+FORMAT_VERSION = 1
 
 
 class FeatureStore:
     def __init__(self, model: Model, folder: Path, device: str = "auto") -> None:
         self.model = model
-        self.folder = folder / hashlib.sha256(model.identity.encode()).hexdigest()[:16]
+        self.folder = folder / f"v{FORMAT_VERSION}-{hashlib.sha256(model.identity.encode()).hexdigest()[:16]}"
         self.folder.mkdir(parents=True, exist_ok=True)
         self._device = device
-        self.layers: list[int] = []
 
     def extract(self, sequences: Iterable[str]) -> None:
         """Run the model on the sequences that have no file yet."""
@@ -41,13 +39,10 @@ class FeatureStore:
             return
         residues = sum(map(len, missing))
         log.info(f"Running {self.model.name} on {residues:,} residues, keeping its states in {self.folder}.")
-        network = self._engine.network
-        layers = {max(1, round(depth * network.depth)) for depth in _INNER_DEPTHS}
         with progress_bar("Extracting", residues, "residues") as bar:
             for batch in self._batches(missing):
-                result = network(batch, layers)
-                tensors = {f"inner.{layer}": states.half() for layer, states in result.inner.items()}
-                tensors |= {
+                result = self._engine.network(batch)
+                tensors = {
                     "hidden": result.hidden.half(),
                     "log_probabilities": result.log_probabilities,
                     "tokens": result.tokens,
@@ -62,14 +57,10 @@ class FeatureStore:
         path = self._path(sequence)
         try:
             stored = load_file(path)
-            inner = {layer: stored[f"inner.{layer}"].float() for layer in self.layers}
-            everything = [slice(0, len(sequence))]
-            result = Pass(
-                stored["tokens"], stored["hidden"].float(), stored["log_probabilities"], everything, inner
-            )
+            states = stored["tokens"], stored["hidden"].float(), stored["log_probabilities"]
         except (SafetensorError, KeyError) as error:
             raise CacheError(f"{path} is damaged ({error}). Delete it, and it is made again.") from error
-        return describe(result, self.layers)
+        return describe(Pass(*states, residues=[slice(0, len(sequence))]))
 
     def sites(self, places: Sequence[tuple[str, int]]) -> Sites:
         """Single residues, by sequence and index. Sorted places cost one read for each sequence."""

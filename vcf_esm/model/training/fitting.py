@@ -44,7 +44,6 @@ class Target(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    layers: list[int]
     sites: Sites
     values: Tensor
     weights: Tensor
@@ -64,7 +63,7 @@ class Dataset:
         weights = empty.index_put(cells, weight, accumulate=True)
         values = empty.index_put(cells, value * weight, accumulate=True) / weights.clamp(min=1e-9)
         folds = torch.zeros(len(places)).index_put((rows,), fold)
-        return cls(features.layers, features.sites(places), values, weights, folds, cells)
+        return cls(features.sites(places), values, weights, folds, cells)
 
     def splits(self) -> Iterable[tuple[Tensor, Tensor]]:
         """For each fold: the sites to train on, and the sites to predict."""
@@ -87,7 +86,7 @@ def require_folds(folds: Iterable[int], source: str) -> None:
 def fit(kind: type[Network], data: Dataset, rows: Tensor, recipe: Recipe) -> Network:
     torch.manual_seed(0)
     sites = data.sites.take(rows)
-    network = kind(data.layers, sites.inputs.shape[1], recipe.choices, recipe.width, recipe.members)
+    network = kind(sites.inputs.shape[1], recipe.choices, recipe.width, recipe.members)
     network.centre = sites.inputs.mean(0)
     spread = sites.inputs.std(0)
     network.spread = torch.where(spread > 1e-3, spread, 1)

@@ -36,12 +36,15 @@ class Labelled(NamedTuple):
         write_table(path, extended_header(self.table, columns), rows)
 
 
-def read_clinical(variants: StrPath, proteins: StrPath) -> Labelled:
+def read_clinical(variants: StrPath, proteins: StrPath, beside: Labelled | None = None) -> Labelled:
+    """A protein that is in `beside` too keeps its gene there, as symbols change between releases."""
     labelled = read_measured(variants, proteins, "label", "gene")
     for example in labelled.examples:
         if example.value not in (0, 1):
             raise labelled.table.fault(example.row, "a label must be 1 (pathogenic) or 0 (benign)")
-    return labelled
+    genes = {example.change.protein: example.group for example in beside.examples} if beside else {}
+    examples = [one._replace(group=genes.get(one.change.protein, one.group)) for one in labelled.examples]
+    return Labelled(labelled.table, examples)
 
 
 def read_measured(
@@ -51,7 +54,8 @@ def read_measured(
     table = read_variant_table(variants)
     names = _names(table)
     source = read_table(groups, lambda keys: group in keys, f"a column `{group}`") if groups else table
-    listed = dict(zip(_names(source), source.column(group), strict=True)) if source.has(group) else {}
+    cells = zip(_names(source), source.column(group), strict=True) if source.has(group) else ()
+    listed = {name: cell for name, cell in cells if cell.strip("-.")}
     if groups and (absent := set(names) - listed.keys()):
         raise MalformedInputError(f"{groups} gives no {group} for '{min(absent)}'")
     # One sequence under two names must not end up on both sides of a split.

@@ -1,0 +1,135 @@
+"""Print the figures of docs/stability.md.
+
+python benchmarks/stability.py DATA HELD_OUT [--esmtherm CHECKPOINT ITS_HELD_OUT] [--cache DIR]...
+
+DATA holds protein/. The held-out tables are those that `vcf-esm train` writes.
+"""
+
+import argparse
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vcf_esm import Scorer
+from vcf_esm.proteins import ProteinVariant, parse_mutant, read_proteins
+from vcf_esm.score import change_of, score_variants
+
+KINDS = {"Substitutions": "sub", "Deletions": "del", "Insertions": "ins", "Double mutants": "double"}
+FEWEST_VARIANTS = 10
+# ESMtherm needs a pass for each variant, so it gets a seeded sample of each assay.
+ESMTHERM_SAMPLE = 300
+
+
+def spearman(table: pd.DataFrame, column: str) -> float:
+    return table.measured.corr(table[column], method="spearman")
+
+
+def rmse(table: pd.DataFrame, column: str) -> float:
+    return np.sqrt(((table.measured - table[column]) ** 2).mean())
+
+
+def refitted_rmse(table: pd.DataFrame, column: str) -> float:
+    """After a straight line is fitted to the protein's own measurements."""
+    return table.measured.std(ddof=0) * np.sqrt(1 - table.measured.corr(table[column]) ** 2)
+
+
+def by_protein(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "spearman": spearman(rows, column),
+            "rmse": rmse(rows, column),
+            "refitted": refitted_rmse(rows, column),
+        }
+        for _, rows in table.groupby("name")
+    )
+
+
+def show(title: str, rows: list[dict[str, object]]) -> None:
+    print(f"\n{title}\n")
+    for cells in [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]:
+        texts = (
+            f"{cell:z.3f}".replace("nan", "") if isinstance(cell, float) else str(cell) for cell in cells
+        )
+        print("| " + " | ".join(texts) + " |")
+
+
+def per_protein_row(label: str, table: pd.DataFrame, columns: list[str]) -> dict[str, object]:
+    table = table[table.groupby("name").measured.transform("size") >= FEWEST_VARIANTS]
+    row: dict[str, object] = {"Set": label, "Proteins": table.name.nunique(), "Variants": f"{len(table):,}"}
+    for column in columns:
+        figures = by_protein(table, column).mean()
+        row[f"{column} Spearman"] = figures.spearman
+        if column != "LLR":
+            row[f"{column} RMSE"] = figures.rmse
+        row[f"{column} RMSE, refitted"] = figures.refitted
+    return row
+
+
+def read(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(path, sep="\t", dtype={0: str})
+    return table.assign(name=table.iloc[:, 0], measured=table["ddg" if "ddg" in table else "score"])
+
+
+def scored(folder: Path, options: argparse.Namespace) -> pd.DataFrame:
+    table, proteins = read(folder / "variants.tsv.gz"), read_proteins(folder / "proteins.fa.gz")
+    variants = [ProteinVariant(proteins[row.name], parse_mutant(row.mutant)) for row in table.itertuples()]
+    table = table.join(pd.DataFrame(score_variants(variants, Scorer(cache=options.cache), ["LLR", "DDG"])))
+    table["ESMtherm"] = np.nan
+    if options.esmtherm:
+        from vcf_esm.model.esmtherm import load_esmtherm
+
+        rows = table.sample(frac=1, random_state=0).groupby("name").head(ESMTHERM_SAMPLE).index
+        pairs = [change_of(variants[row]).stability_pair() for row in rows]
+        table.loc[rows, "ESMtherm"] = load_esmtherm(options.esmtherm[0]).changes(pairs)
+    return table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("held_out", type=Path)
+    parser.add_argument("--esmtherm", nargs=2)
+    parser.add_argument("--cache", action="append")
+    options = parser.parse_args()
+    logging.getLogger("vcf_esm").addHandler(logging.StreamHandler())
+    sets = options.data / "protein"
+
+    small = read(options.held_out)
+    kinds = {label: small[small.type == kind] for label, kind in KINDS.items()}
+    show("Unseen clusters", [per_protein_row(label, rows, ["DDG", "LLR"]) for label, rows in kinds.items()])
+    clusters = pd.read_csv(sets / "stability_megascale/domains.tsv.gz", sep="\t", index_col=0).cluster
+    domains = kinds["Substitutions"].groupby("name").apply(spearman, "DDG")
+    totals = domains.groupby(clusters).agg(["sum", "size"]).to_numpy()
+    drawn = np.random.default_rng(0).choice(totals, (1000, len(totals))).sum(1)
+    low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])
+    print(f"\nSubstitutions, 95% interval from resampling {len(totals)} clusters: {low:.3f} to {high:.3f}")
+    if options.esmtherm:
+        tuned = read(options.esmtherm[1]).set_index(["name", "mutant"]).DDG.rename("ESMtherm")
+        shared = {label: rows.join(tuned, ["name", "mutant"], "inner") for label, rows in kinds.items()}
+        rows = [per_protein_row(label, rows, ["ESMtherm", "DDG", "LLR"]) for label, rows in shared.items()]
+        show("ESMtherm's test clusters", rows)
+
+    columns = ["DDG", "LLR", "ESMtherm"]
+    large = scored(sets / "stability_large_proteins", options).groupby("name")
+    figures = pd.DataFrame({column: large.apply(spearman, column) for column in columns})
+    figures.loc["Mean"] = figures.mean()
+    show("Large proteins, Spearman", figures.reset_index().to_dict("records"))
+
+    s669 = scored(sets / "stability_s669", options)
+    rows = [
+        {
+            "Score": column,
+            "Spearman": spearman(s669, column),
+            "Pearson": s669.measured.corr(s669[column]),
+            "RMSE": np.nan if column == "LLR" else rmse(s669, column),
+        }
+        for column in columns
+    ]
+    show("S669, pooled", rows)
+    show("S669, by protein", [per_protein_row("S669", s669, columns[: 3 if options.esmtherm else 2])])
+
+
+if __name__ == "__main__":
+    main()
