@@ -124,7 +124,7 @@ class Sample:
 
     def figures(self, scores: Floats) -> dict[str, Estimate]:
         point = self._measure(self.truth, scores)
-        draws = [self._measure(self.truth[rows], scores[rows]) for rows in self._resamples()]
+        draws = [self._measure(self.truth[rows], scores[rows]) for rows in self.resamples()]
         columns = np.reshape(draws, (-1, len(point))).T
         return dict(zip(self.metrics, map(with_interval, point, columns), strict=True))
 
@@ -136,7 +136,7 @@ class Sample:
             return self._measure(truth, first[rows])[0], self._measure(truth, second[rows])[0]
 
         ours, theirs = both(np.arange(len(first)))
-        gaps = np.array([np.subtract(*both(rows)) for rows in self._resamples()])
+        gaps = np.array([np.subtract(*both(rows)) for rows in self.resamples()])
         gap = with_interval(ours - theirs, gaps)
         rarer_side = int(min((gaps <= 0).sum(), (gaps >= 0).sum()))
         return (
@@ -181,7 +181,7 @@ class Sample:
     def _strata(self, rows: Rows) -> list[Rows]:
         return [rows] if self.is_assay else [rows[self.truth[rows] == label] for label in (1, 0)]
 
-    def _resamples(self) -> Iterator[Rows]:
+    def resamples(self) -> Iterator[Rows]:
         random = np.random.default_rng(self.settings.seed)
         everything = np.arange(len(self.truth))
         strata = self._strata(everything)
