@@ -26,9 +26,9 @@ def fair_esm(name):
 
 
 def log_probabilities(model, sequence):
-    tokens = ALPHABET.get_batch_converter()([("", sequence)])[2]
+    tokens = ALPHABET.get_batch_converter()([("", sequence)])[2].to(model.embed_tokens.weight.device)
     with torch.no_grad():
-        return model(tokens)["logits"][0, 1:-1].log_softmax(-1).numpy()
+        return model(tokens)["logits"][0, 1:-1].log_softmax(-1).cpu().numpy()
 
 
 def window_starts(length):

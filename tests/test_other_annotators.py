@@ -16,8 +16,8 @@ CLASS = re.compile(
 DIFFERENT_ON_PURPOSE = {
     "ENST00000227471/insert-splice-vs-frameshift": "a placement in the exon leaves the splice site whole",
     "ENST00000545279/splice-region-insert": "a placement in the exon leaves the splice site whole",
-    "ENST00000368801/compound-lost": "a placement in the UTR leaves the start codon whole",
-    "ENST00000375992/incorrect-synon-del-not-start-lost": "a placement in the UTR leaves the start codon whole",
+    "ENST00000368801/compound-lost": "a placement in the UTR spares the start codon",
+    "ENST00000375992/incorrect-synon-del-not-start-lost": "a placement in the UTR spares the start codon",
     "ENST00000420670/start-stop-lost": "a changed ATG is a start loss, even in a CDS of one codon",
     "ENST00000528237/retained-stop-incomplete-cds": "a fragment's last codon is no stop codon",
     "ENST00000518414/incorrect-inframe-del": "a fragment's last codon is no stop codon",

@@ -15,7 +15,7 @@ from vcf_esm.vcf.header import Header
 from vcf_esm.vcf.record import Record
 
 CSQ = "CSQ"
-# filter_vep fills an empty subfield from the INFO field of the same name, which is another isoform's.
+# In filter_vep a subfield hides the INFO field of the same name, so these need names of their own.
 PREFIX = "ESM_TX_"
 _NAMES = [field.key for field in ENTRY_SUBFIELDS]
 _FIRST_SCORE = _NAMES.index("LLR")

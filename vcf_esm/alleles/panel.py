@@ -101,7 +101,7 @@ def _text_of(names: Names, option: str) -> str:
 
 def _rows(text: str, option: str) -> list[list[str]]:
     lines = [line for line in text.split("\n") if line.strip()]
-    delimiter = max("\t,;", key=lambda mark: (mark == "\t" and mark in text, text.count(mark)))
+    delimiter = max("\t,;", key=lambda mark: sum(mark in line for line in lines))
     try:
         return [
             [cell.strip() for cell in row]
@@ -150,7 +150,7 @@ def _listed(names: Names, option: str, titles: re.Pattern[str], is_known: Callab
     for cell in cells:
         if _DATE.fullmatch(cell.upper()):
             raise MalformedInputError(
-                f"{option}: '{cell}' is a gene symbol that a spreadsheet turned into a date"
+                f"{option}: '{cell}' is no name. A spreadsheet may have turned one into a date"
             )
     return list(dict.fromkeys(name_key(word) for cell in cells for word in _words(cell)))
 

@@ -1,0 +1,87 @@
+"""Time cached annotation beside `bcftools csq -l`, and at the size of a whole genome.
+
+python benchmarks/cached_annotation.py GTF FASTA.gz WORK_FOLDER
+
+GTF and FASTA hold chromosome 18 of GRCh38. The folder takes 6 GB; what is in it is used again.
+"""
+
+import argparse
+import gzip
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from synthetic import Chromosome, write_gff3, write_repeated_reference
+
+from vcf_esm import Reference, Scorer, precompute
+
+MODEL = "esm2-8m"
+COPIES = [f"copy{number}" for number in range(40)]
+PROGRAM = [sys.executable, "-m", "vcf_esm", "-q"]
+
+
+def measure(name: str, command: list[object], repeats: int = 3, cores: int = 1) -> float:
+    """Print the fastest run of a whole process, and the most memory that any took."""
+    seconds, megabytes = [], []
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    for _ in range(repeats):
+        started = time.perf_counter()
+        timed = ["taskset", "-c", allowed, "time", "-f", "%M", *map(str, command)]
+        result = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+        seconds.append(time.perf_counter() - started)
+        megabytes.append(int(result.stderr.split()[-1]) / 1000)
+    print(f"| {name} | {min(seconds):.2f} s | {max(megabytes):,.0f} MB |", flush=True)
+    return min(seconds)
+
+
+def prepare(gtf: Path, fasta: Path, work: Path) -> None:
+    scorer = Scorer(MODEL, work / "cache")
+    index = Reference(gtf, fasta).open(scorer.folders)
+    chromosome = Chromosome(fasta, index)
+    write_gff3(index, work / "genes.gff3")
+    (work / "chr18.fa").write_bytes(gzip.decompress(fasta.read_bytes()))
+    chromosome.write_vcf(work / "genome.vcf", [index.about.names["18"]], 4_000_000, 40_000)
+    subprocess.run(["bgzip", "--keep", "--force", work / "genome.vcf"], check=True)
+    write_repeated_reference(gtf, fasta, COPIES, work / "copies.gtf.gz", work / "copies.fa")
+    chromosome.write_vcf(work / "one.vcf", COPIES[:1], 1, 0)
+    chromosome.write_vcf(work / "exome.vcf", COPIES, 60_000, 25_000)
+    chromosome.write_vcf(work / "exome_x10.vcf", COPIES, 600_000, 250_000)
+    chromosome.write_vcf(work / "cohort.vcf", COPIES, 60_000, 25_000, samples=1000)
+    copies = Reference(work / "copies.gtf.gz", work / "copies.fa")
+    precompute(Reference(gtf, fasta), scorer, vcfs=[work / "genome.vcf"])
+    precompute(copies, scorer, vcfs=[work / "exome.vcf"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("gtf", "fasta", "work"):
+        parser.add_argument(name, type=Path)
+    arguments = parser.parse_args()
+    gtf, fasta, work = arguments.gtf, arguments.fasta, arguments.work
+    if not (work / "prepared").exists():
+        prepare(gtf, fasta, work)
+        (work / "prepared").touch()
+    annotate = [*PROGRAM, "annotate", "--cache", work / "cache", "--model", MODEL]
+    ours = [*annotate, "--gtf", gtf, "--fasta", fasta]
+    peer = ["bcftools", "csq", "-l", "-f", work / "chr18.fa", "-g", work / "genes.gff3"]
+    print("| Job | Time | Memory |\n|---|--:|--:|")
+    for form, ending, flag in (("text", "vcf", "-Ov"), ("bgzipped", "vcf.gz", "-Oz")):
+        files = [work / f"genome.{ending}", "-o", work / f"out.{ending}"]
+        theirs = measure(f"bcftools csq -l, {form}", [*peer, flag, *files])
+        print(f"| ratio | {theirs / measure(f'vcf-esm, {form}', [*ours, *files]):.1f} | |")
+    measure("vcf-esm, bgzipped, --threads 2 on two cores", [*ours, *files, "--threads", 2], cores=2)
+
+    copies = ["--gtf", work / "copies.gtf.gz", "--fasta", work / "copies.fa"]
+    measure("One record", [*annotate, *copies, work / "one.vcf"], repeats=10)
+    measure("Exome: 60,000 records, 25,000 coding", [*annotate, *copies, work / "exome.vcf"])
+    measure("Ten times the records", [*annotate, *copies, work / "exome_x10.vcf", "--cached-only"], repeats=1)
+    measure("Exome with 1,000 samples", [*annotate, *copies, work / "cohort.vcf"], repeats=1)
+    shutil.rmtree(work / "fresh", ignore_errors=True)
+    measure("Building the index", [*PROGRAM, "index", *copies, "--cache", work / "fresh"], repeats=1)
+
+
+if __name__ == "__main__":
+    main()
