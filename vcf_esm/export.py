@@ -87,9 +87,9 @@ def _every_snv(mapper: Mapper, exons: dict[str, list[Interval]]) -> Iterator[Map
         for contig, spans in exons.items():
             number, name = index.contig_numbers[contig], index.about.names[contig]
             for start, end in spans:
-                genes = index.genes_near(number, start, end)
+                near = index.exons_near(number, start, end)
                 for position, ref in enumerate(index.fetch(number, start, end), start + 1):
                     for alt in "ACGT".replace(ref, "") if ref != "N" else "":
                         record = Record(encode(f"{name}\t{position}\t.\t{ref}\t{alt}\t.\t.\t."))
-                        yield MappedRecord(record, mapper.alleles(number, position, ref, [alt], genes))
+                        yield MappedRecord(record, mapper.alleles(number, position, ref, [alt], near))
                 bar.update(end - start)

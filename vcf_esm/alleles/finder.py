@@ -80,8 +80,8 @@ class RecordFinder:
         yield [*batch, text[copied:]], (last.contig, last.position)
 
     def _map(self, record: Record, contig: int, first_exon: int, past_exon: int) -> list[Allele]:
-        genes = self._mapper.index.gene_numbers(first_exon, past_exon)
-        alleles = self._mapper.alleles(contig, record.position, record.ref, record.alts, genes)
+        exons = self._mapper.index.exons_in(first_exon, past_exon)
+        alleles = self._mapper.alleles(contig, record.position, record.ref, record.alts, exons)
         # hg19's chrM is another sequence than GRCh37's MT, in files that are otherwise right.
         if alleles and contig != self._mitochondrion:
             self.assembly.count(record, alleles[0].genes[0].entries[0].status is not Status.REF_MISMATCH)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import IO, NamedTuple, Self
 
-from vcf_esm.alleles.entry import Allele, Batch, Entry, Joint, MappedRecord
+from vcf_esm.alleles.entry import Allele, Batch, Joint, MappedRecord
 from vcf_esm.alleles.mapper import new_entry
 from vcf_esm.effects.placement import coding_index, joint_effect
 from vcf_esm.effects.terms import Flag
@@ -18,7 +18,7 @@ from vcf_esm.vcf.record import Genotype, Record
 _BATCHES_WAITING_IN_MEMORY = 8
 
 
-@dataclass
+@dataclass(eq=False)
 class _Snv:
     record: Record
     allele: Allele
@@ -32,12 +32,22 @@ class _Snv:
     def genotypes(self) -> list[Genotype]:
         return self.record.genotypes()
 
-    def haplotypes(self, sample: int) -> set[int]:
-        alleles = self.genotypes[sample].alleles
-        return {place for place, number in enumerate(alleles) if number == str(self.allele.number)}
+    @cached_property
+    def haplotypes(self) -> dict[int, set[int]]:
+        """For each sample that carries it, the haplotypes that do."""
+        own = str(self.allele.number)
+        return {
+            sample: {place for place, number in enumerate(genotype.alleles) if number == own}
+            for sample, genotype in enumerate(self.genotypes)
+            if own in genotype.alleles
+        }
+
+    @property
+    def name(self) -> str:
+        return f"{self.record.position}:{self.record.ref}>{self.record.alts[self.allele.number - 1]}"
 
     def is_on_all_haplotypes(self, sample: int) -> bool:
-        return len(self.haplotypes(sample)) == len(self.genotypes[sample].alleles)
+        return len(self.haplotypes[sample]) == len(self.genotypes[sample].alleles)
 
     @cached_property
     def codons(self) -> dict[str, int]:
@@ -46,6 +56,10 @@ class _Snv:
         return {
             t.id: (coding_index(t, self.position) - t.frame_start) // 3 for t in transcripts if t.mappable
         }
+
+
+_Phasing = dict[tuple[_Snv, ...], list[str]]
+"""For each set of partners in cis with an SNV, the samples that have it."""
 
 
 class _Parked(NamedTuple):
@@ -83,8 +97,7 @@ class CodonWatch:
         self._keep_open(*(reached or ("", 0)))
         must_park = len(self._waiting) >= _BATCHES_WAITING_IN_MEMORY
         self._waiting.append(_Waiting([*map(self._park, batch)] if must_park else [*batch], snvs))
-        still_open = {id(snv) for snv in self._open}
-        while self._waiting and still_open.isdisjoint(map(id, self._waiting[0].snvs)):
+        while self._waiting and set(self._open).isdisjoint(self._waiting[0].snvs):
             pieces, snvs = self._waiting.popleft()
             for snv in snvs:
                 if snv.neighbours:
@@ -113,40 +126,42 @@ class CodonWatch:
         ]
 
     def _join(self, snv: _Snv) -> None:
-        carriers = [sample for sample in range(len(self._samples)) if snv.haplotypes(sample)]
-        for gene in snv.allele.genes if carriers else []:
+        # Isoforms mostly share their reading frame, and so the partners.
+        phasings: dict[tuple[_Snv, ...], _Phasing | None] = {}
+        for gene in snv.allele.genes:
             for entry in gene.entries:
-                name = entry.isoform.transcript.id
-                if name in snv.codons:
-                    partners = [
-                        other for other in snv.neighbours if other.codons.get(name) == snv.codons[name]
-                    ]
-                    self._join_in_codon(snv, entry, gene.requested, partners, carriers)
+                transcript = entry.isoform.transcript
+                codon = snv.codons.get(transcript.id)
+                partners = tuple(
+                    other for other in snv.neighbours if other.codons.get(transcript.id) == codon
+                )
+                if codon is None or not partners:
+                    continue
+                if partners not in phasings:
+                    phasings[partners] = self._phase(snv, partners)
+                if (phasing := phasings[partners]) is None:
+                    continue
+                entry.flags += (Flag.SAME_CODON,)
+                for in_cis, samples in phasing.items():
+                    effect = joint_effect(transcript, {each.position: each.base for each in (snv, *in_cis)})
+                    names = list(dict.fromkeys(partner.name for partner in in_cis))
+                    snv.allele.joints.append(
+                        Joint(new_entry(entry.isoform, effect, gene.requested), names, samples)
+                    )
         snv.neighbours.clear()
 
-    def _join_in_codon(
-        self, snv: _Snv, entry: Entry, requested: bool, partners: list[_Snv], carriers: list[int]
-    ) -> None:
-        samples_of: dict[tuple[int, ...], list[str]] = defaultdict(list)
-        shared = False
-        for sample in carriers:
-            carried = {n: partner for n, partner in enumerate(partners) if partner.haplotypes(sample)}
-            shared |= bool(carried)
-            for in_cis in _sets_in_cis(snv, carried, sample):
-                samples_of[in_cis].append(self._samples[sample])
-        if shared:
-            entry.flags += (Flag.SAME_CODON,)
-        for numbers, samples in samples_of.items():
-            others = [partners[number] for number in numbers]
-            effect = joint_effect(
-                entry.isoform.transcript, {each.position: each.base for each in [snv, *others]}
-            )
-            names = [
-                f"{o.record.position}:{o.record.ref}>{o.record.alts[o.allele.number - 1]}" for o in others
-            ]
-            snv.allele.joints.append(
-                Joint(new_entry(entry.isoform, effect, requested), list(dict.fromkeys(names)), samples)
-            )
+    def _phase(self, snv: _Snv, partners: tuple[_Snv, ...]) -> _Phasing | None:
+        """None if no sample carries the SNV together with a partner."""
+        sharing = sorted(
+            snv.haplotypes.keys() & {sample for other in partners for sample in other.haplotypes}
+        )
+        phasing: _Phasing = defaultdict(list)
+        for sample in sharing:
+            for in_cis in _sets_in_cis(
+                snv, [other for other in partners if sample in other.haplotypes], sample
+            ):
+                phasing[in_cis].append(self._samples[sample])
+        return phasing if sharing else None
 
     def _park(self, piece: bytes | memoryview | MappedRecord) -> MappedRecord | _Parked:
         if isinstance(piece, MappedRecord):
@@ -171,26 +186,24 @@ def _reach(allele: Allele, position: int) -> int:
     return reach
 
 
-def _sets_in_cis(snv: _Snv, partners: dict[int, _Snv], sample: int) -> list[tuple[int, ...]]:
+def _sets_in_cis(snv: _Snv, partners: list[_Snv], sample: int) -> list[tuple[_Snv, ...]]:
     """For each haplotype of the SNV, the partners that are known to lie on it too."""
-    everywhere = {number for number, partner in partners.items() if partner.is_on_all_haplotypes(sample)}
-    # A homozygous SNV shares a haplotype with every partner, whose phase then matters only among them.
-    phased = (
-        [partners[n] for n in partners.keys() - everywhere] if snv.is_on_all_haplotypes(sample) else [snv]
-    )
-    sets = set()
-    for anchor in phased or [snv]:
+
+    def lies_with(partner: _Snv, anchor: _Snv, haplotype: int) -> bool:
         phase_set = anchor.genotypes[sample].phase_set
-        for haplotype in anchor.haplotypes(sample):
-            in_cis = {
-                number
-                for number, partner in partners.items()
-                if partner is anchor
-                or (
-                    phase_set is not None
-                    and partner.genotypes[sample].phase_set == phase_set
-                    and haplotype in partner.haplotypes(sample)
-                )
-            }
-            sets.add(tuple(sorted(everywhere | in_cis)))
-    return sorted(sets - {()})
+        in_phase = phase_set is not None and partner.genotypes[sample].phase_set == phase_set
+        return (
+            partner is anchor
+            or partner.is_on_all_haplotypes(sample)
+            or (in_phase and haplotype in partner.haplotypes[sample])
+        )
+
+    # A homozygous SNV shares a haplotype with every partner, whose phase then matters only among them.
+    heterozygous = [partner for partner in partners if not partner.is_on_all_haplotypes(sample)]
+    anchors = heterozygous if heterozygous and snv.is_on_all_haplotypes(sample) else [snv]
+    sets = (
+        tuple(partner for partner in partners if lies_with(partner, anchor, haplotype))
+        for anchor in anchors
+        for haplotype in sorted(anchor.haplotypes[sample])
+    )
+    return [in_cis for in_cis in dict.fromkeys(sets) if in_cis]

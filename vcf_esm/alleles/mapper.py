@@ -9,7 +9,7 @@ from vcf_esm.effects.edit import Edit, normalize
 from vcf_esm.effects.placement import Effect, effect_of, unexplained_effect_of
 from vcf_esm.effects.terms import Change, Flag, Status
 from vcf_esm.effects.transcript import Gene, Transcript
-from vcf_esm.reference.index import CONTIG_SHIFT, TranscriptIndex
+from vcf_esm.reference.index import CONTIG_SHIFT, CodingExon, TranscriptIndex
 from vcf_esm.scores.indel import difference, indel_pair
 from vcf_esm.scores.matrix import MAX_PROTEIN_LENGTH, has_stop_score
 from vcf_esm.vcf.fields import escape
@@ -35,17 +35,17 @@ class Mapper:
         self.gene = lru_cache(256)(self._rank_isoforms)
 
     def alleles(
-        self, contig: int, position: int, ref: str, alts: list[str], genes: list[int] | None = None
+        self, contig: int, position: int, ref: str, alts: list[str], exons: list[CodingExon] | None = None
     ) -> list[Allele]:
-        """The ALTs that touch a coding sequence. `genes` are those near the record, if the caller knows."""
+        """The ALTs that touch a coding sequence. `exons` are those near the record, if the caller knows."""
         sequences = {number: alt for number, alt in enumerate(alts, 1) if _is_sequence(alt) and alt != ref}
         if not sequences:
             return []
         if not _BASES.fullmatch(ref):
             raise AlleleError(f"REF {ref[:20]!r} is not bases. VCF writes an indel with the base before it")
         start = position - 1
-        if genes is None:
-            genes = self.index.genes_near(contig, start, start + len(ref))
+        if exons is None:
+            exons = self.index.exons_near(contig, start, start + len(ref))
         fetch = partial(self.index.fetch, contig)
         too_long = len(ref) > MAX_ALLELE_LENGTH
         matches = _agrees(ref[:MAX_ALLELE_LENGTH], fetch(start, start + min(len(ref), MAX_ALLELE_LENGTH)))
@@ -60,9 +60,9 @@ class Mapper:
                 skipped, removed, added = difference(ref, alt)
                 edit = Edit(start + skipped, removed, added)
                 refusal = Status.TOO_LONG if matches else Status.REF_MISMATCH
-            if touched := self._genes_touched(contig, edit, genes, refusal):
+            if touched := self._genes_touched(contig, edit, exons, refusal):
                 is_snv = refusal is None and len(edit.ref) == 1 == len(edit.alt)
-                label = vep_alleles(ref, alts)[number - 1]
+                label = alt if len(alts) == 1 == len(ref) == len(alt) else vep_alleles(ref, alts)[number - 1]
                 alleles.append(Allele(number, label, touched, (edit.start, edit.alt) if is_snv else None))
         return alleles
 
@@ -76,14 +76,15 @@ class Mapper:
         return self._panel is None or self._panel.wants(gene, start, end)
 
     def _genes_touched(
-        self, contig: int, edit: Edit, genes: list[int], refusal: Status | None
+        self, contig: int, edit: Edit, exons: list[CodingExon], refusal: Status | None
     ) -> list[GeneEntries]:
         touched = []
         reverse = None
         locus = (contig << CONTIG_SHIFT) + edit.start
-        for number in genes:
+        reach = locus + len(edit.ref) + edit.slack
+        for number in sorted({gene for start, end, gene in exons if start <= reach and locus <= end}):
             model = self.gene(number)
-            requested = self._wants(number, locus, locus + len(edit.ref) + edit.slack)
+            requested = self._wants(number, locus, reach)
             entries = []
             for isoform in model.isoforms:
                 transcript = isoform.transcript

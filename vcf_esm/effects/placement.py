@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vcf_esm.effects.codons import reverse_complement
 from vcf_esm.effects.edit import Edit
 from vcf_esm.effects.hgvs import describe_bases
-from vcf_esm.effects.protein import ProteinChange, edit_mrna, substitute_base
+from vcf_esm.effects.protein import ProteinChange, edit_mrna, substitute_bases
 from vcf_esm.effects.terms import Change, Flag, Status
 from vcf_esm.effects.transcript import Transcript
 
@@ -41,7 +41,7 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
         if not transcript.cds_start <= at < transcript.cds_end:
             return None
         return Effect(
-            substitute_base(transcript, exon, at, alt),
+            substitute_bases(transcript, exon, at, alt),
             f"c.{at - transcript.frame_start + 1}{ref}>{alt}",
             _is_near_junction(transcript, exon, start, start + 1),
         )
@@ -93,7 +93,8 @@ def joint_effect(transcript: Transcript, substitutions: dict[int, str]) -> Effec
     bases = "".join(new.get(at, transcript.mrna[at]) for at in range(start, end))
     exon = bisect_right(transcript.offsets, start) - 1
     first, last = (at - transcript.cds_start + 1 for at in (start, end - 1))
-    return Effect(edit_mrna(transcript, exon, start, end, bases), f"c.{first}_{last}delins{bases}")
+    change = substitute_bases(transcript, exon, start, bases)
+    return Effect(change, f"c.{first}_{last}delins{bases}")
 
 
 def unexplained(status: Status) -> Effect:

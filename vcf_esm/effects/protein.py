@@ -1,5 +1,6 @@
 """What an edit within one exon does to the protein, judged by the reading frame and by comparing proteins."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from vcf_esm.effects import hgvs
@@ -31,23 +32,31 @@ _START_RETAINED = ProteinChange(
 )
 _UNKNOWN = ProteinChange(Change.UNKNOWN, "coding_sequence_variant", Status.UNKNOWN_CODON)
 _UNKNOWN_FRAMESHIFT = ProteinChange(Change.FRAMESHIFT, "frameshift_variant", Status.UNKNOWN_CODON)
-_MISSENSE, _NONE, _SYNONYMOUS = Change.MISSENSE, Change.NONE, Status.SYNONYMOUS
 
 
-def substitute_base(transcript: Transcript, exon: int, at: int, base: str) -> ProteinChange:
-    """`edit_mrna` for one base: most entries are ordinary missense or synonymous changes, and end here."""
+def substitute_bases(transcript: Transcript, exon: int, at: int, bases: str) -> ProteinChange:
+    """`edit_mrna` within one codon. Most entries are missense or synonymous changes, and end here."""
     index, place = divmod(at - transcript.frame_start, 3)
     protein = transcript.protein
     if 0 < index < len(protein) and (ref := protein[index]) not in "UX":
         mrna = transcript.mrna
-        alt = transcript.code.get(mrna[at - place : at] + base + mrna[at + 1 : at - place + 3], "*")
-        if alt == ref:
-            description = f"p.{THREE_LETTERS[ref]}{index + 1}="
-            return ProteinChange(_NONE, "synonymous_variant", _SYNONYMOUS, description, index, ref, alt)
+        alt = transcript.code.get(mrna[at - place : at] + bases + mrna[at + len(bases) : at - place + 3], "*")
         if alt != "*":
-            description = f"p.{THREE_LETTERS[ref]}{index + 1}{THREE_LETTERS[alt]}"
-            return ProteinChange(_MISSENSE, "missense_variant", None, description, index, ref, alt)
-    return edit_mrna(transcript, exon, at, at + 1, base)
+            return _substitution(index, ref, alt)
+    return edit_mrna(transcript, exon, at, at + len(bases), bases)
+
+
+@lru_cache(1024)
+def _substitution(index: int, ref: str, alt: str) -> ProteinChange:
+    """Remembered, because a gene's isoforms often share it."""
+    place = f"p.{THREE_LETTERS[ref]}{index + 1}"
+    if alt == ref:
+        return ProteinChange(
+            Change.NONE, "synonymous_variant", Status.SYNONYMOUS, f"{place}=", index, ref, alt
+        )
+    return ProteinChange(
+        Change.MISSENSE, "missense_variant", None, place + THREE_LETTERS[alt], index, ref, alt
+    )
 
 
 def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: str) -> ProteinChange:

@@ -31,6 +31,8 @@ CONTIG_SHIFT = 32
 REACH = 300
 """An indel this near a coding exon is examined, because it may slide into it along a repeat."""
 Loci = NDArray[np.int64]
+CodingExon = tuple[int, int, int]
+"""The first locus, the locus past the end, and the gene's number."""
 
 
 class About(NamedTuple):
@@ -55,8 +57,8 @@ class TranscriptIndex:
         self.about = About(**json.loads(self._read("parts", "name", "about")))
         self.contig_numbers = {contig: number for number, contig in enumerate(self.about.lengths, 1)}
         exons = np.frombuffer(self._read("parts", "name", "coding exons"), "<i8").reshape(3, -1)
-        self._starts, self._ends, self._genes = exons
-        self._furthest_ends = np.maximum.accumulate(self._ends)
+        self._exons, self._starts = exons.T, exons[0]
+        self._furthest_ends = np.maximum.accumulate(exons[1])
         self.gene = lru_cache(256)(self._load_gene)
         self._block = lru_cache(256)(self._load_block)
 
@@ -64,19 +66,18 @@ class TranscriptIndex:
         """For each span, a range of coding exons that holds all that it overlaps; empty if there are none."""
         return np.searchsorted(self._furthest_ends, starts, "right"), np.searchsorted(self._starts, ends)
 
-    def gene_numbers(self, first_exon: int, past_exon: int) -> list[int]:
-        if past_exon == first_exon + 1:
-            return [self._genes.item(first_exon)]
-        return sorted(set(self._genes[first_exon:past_exon].tolist()))
+    def exons_in(self, first: int, past: int) -> list[CodingExon]:
+        """A range that `overlaps` gave."""
+        exons: list[CodingExon] = self._exons[first:past].tolist()
+        return exons
 
-    def genes_near(self, contig_number: int, start: int, end: int) -> list[int]:
+    def exons_near(self, contig_number: int, start: int, end: int) -> list[CodingExon]:
         origin = contig_number << CONTIG_SHIFT
         first, past = self.overlaps(np.array([origin + start - REACH]), np.array([origin + end + REACH]))
-        return self.gene_numbers(first.item(), past.item())
+        return self.exons_in(first.item(), past.item())
 
-    def coding_exons(self) -> Iterator[tuple[int, int, int]]:
-        """The first locus, the locus past the end, and the gene's number."""
-        return zip(self._starts.tolist(), self._ends.tolist(), self._genes.tolist(), strict=True)
+    def coding_exons(self) -> list[CodingExon]:
+        return self.exons_in(0, len(self._exons))
 
     def genes(self) -> Iterator[Gene]:
         for (number,) in self._database.query("SELECT number FROM genes"):

@@ -1,6 +1,7 @@
 """Every output field, declared once. The header, the writer and the manual's tables come from here."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from vcf_esm.effects.terms import Term
@@ -88,6 +89,7 @@ OWN_KEYS = frozenset([*(field.key for field in ALLELE_FIELDS), ENTRY_KEY, JOINT_
 _ESCAPES = str.maketrans({",": "&", "|": "&", ";": "%3B", "=": "%3D"} | dict.fromkeys(" \t\r\n", "_"))
 
 
+@lru_cache(1024)
 def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
