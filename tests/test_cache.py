@@ -308,3 +308,13 @@ def test_precompute_does_just_what_a_vcf_lacks(world):
     )
     assert (first, again) == ((1, 1, 2 * len(PROTEIN) - 1), (1, 1, 0))
     assert [fields["ESM_STATUS"] for fields in world.annotate(vcf)] == ["scored", "scored"]
+
+
+def test_merge_saves_most_of_a_truncated_cache_and_goes_on(world, tmp_path):
+    writer(tmp_path / "cut", 0, 1).communicate()
+    path = tmp_path / "cut/scores.sqlite"
+    os.truncate(path, path.stat().st_size * 3 // 4)
+    with pytest.raises(CacheError, match="could not be read"):
+        maintenance.merge([tmp_path / "cut", world.cache], tmp_path / "saved")
+    saved = Scorer("esm2-8m", tmp_path / "saved")
+    assert saved.matrix("0 25") is not None and saved.matrix(PROTEIN) is not None

@@ -222,3 +222,36 @@ def test_alleles_and_changes_past_their_limits_get_a_status(gene):
     for inserted in ("GCA" * 512, "GCA" * 4000):
         found = world.one(world.change(7, 0, inserted))
         assert (found["Status"], found["ESM_STATUS"]) == ("too_long", "unscorable")
+
+
+@pytest.mark.parametrize("flank", [5, 400])
+def test_a_duplicated_exon_is_unscorable_in_every_spelling(gene, flank):
+    intron = f"[gt{'acttc' * 40}{'ctcaa' * 50}ag]"
+    world = gene(f"cc ATG GCT AAA {intron} TGG GAA GA {intron.replace('ct', 'cc')} T TTT TAA cc")
+    start, end = world.models[0].exons[1][0] - flank, world.models[0].exons[1][1] + flank
+    spellings = [
+        world.edit(at, 0, world.sequence[at:end] + world.sequence[start:at])
+        for at in (start, world.at(12), end)
+    ]
+    assert [fields["ESM"][0]["Status"] for fields in world.annotate(spellings)] == ["across_junction"] * 3
+
+
+def test_a_substitution_over_an_intact_splice_site_is_judged_by_its_exonic_bases(gene):
+    world = gene(GENE)
+    spared, hit = world.annotate([world.change(14, 8, f"CG{donor}AAGA") for donor in ("GT", "GC")])
+    assert (spared["ESM"][0]["p"], spared["ESM"][0]["c"]) == ("p.Leu5Pro", "c.14_15+6delinsCGGTAAGA")
+    assert hit["ESM"][0]["Status"] == "across_junction"
+
+
+@pytest.mark.parametrize(
+    ("number", "length", "bases", "p"),
+    [
+        (10, 10, "CTGTAAG", "p.Asn4del"),
+        (13, 7, "GGGCTGTAAG", "p.Asn4_Leu5insGly"),
+        (7, 13, "GTAACCTGTAAG", "p.Arg3ValfsTer5"),
+        (7, 13, "", "p.Arg3Ter"),
+    ],
+)
+def test_a_long_allele_over_the_stop_codon_is_judged_by_the_protein(gene, number, length, bases, p):
+    world = gene("cc ATG GCT CGT AAC CTG TAA ctgacc")
+    assert world.one(world.change(number, length, bases))["p"] == p

@@ -180,7 +180,11 @@ def test_the_input_may_be_the_output_and_survives_a_failure(world, many):
 
 
 def test_no_other_input_is_overwritten(world, many):
-    for names in ({"output": world.reference.gtf}, {"stats": many}):
+    for names in (
+        {"output": world.reference.gtf},
+        {"output": world.cache / "scores.sqlite"},
+        {"stats": many},
+    ):
         with pytest.raises(UsageError, match="would be overwritten"):
             annotate(many, reference=world.reference, scorer=world.scorer(), **names)
 
@@ -202,3 +206,16 @@ def test_usage_errors_exit_with_2_and_missing_files_with_1(world, many):
 def test_a_truncated_annotation(world, many):
     world.reference.gtf.write_bytes(gzip.compress(world.reference.gtf.read_bytes())[:-20])
     assert "genes.gtf is truncated" in fails(world, many)
+
+
+def test_wrong_mitochondrial_refs_stop_the_run_unless_the_header_explains_them(gene):
+    world = gene("ATG TGA AAA CGA GCT TAA", contigs=("MT",))
+    position, ref, alt = world.change(5, 1, "C")
+    lines = [world.line((position, alt, ref), contig="chrM")] * 5
+    with pytest.raises(WrongAssemblyError, match="length=16571"):
+        world.annotate(lines)
+    header = ["##contig=<ID=chrM,length=16571>", f"##contig=<ID=chrMT,length={len(world.sequence)}>"]
+    *passed, mapped = world.annotate(
+        [*lines, world.line((position, ref, alt), contig="chrMT")], header=header
+    )
+    assert passed == [{}] * 5 and mapped["ESM"][0]["p"] == "p.Trp2Ser"

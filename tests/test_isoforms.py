@@ -187,3 +187,26 @@ def test_regions_count_from_0_in_bed_and_from_1_when_typed(two_genes):
     assert requested(two_genes, regions=f"chr1:{position + 1}-{position + 2}") == [None, None]
     with pytest.raises(MalformedInputError, match="ends before"):
         requested(two_genes, regions="chr1:50-20")
+
+
+def test_a_ragged_list_loses_no_gene_and_typed_numbers_are_chromosomes(two_genes):
+    assert requested(two_genes, genes=["OTHER", "OTHER", "OTHER, GENE"]) == ["GENE", "GENE"]
+    assert requested(two_genes, regions="1,21,22") == ["GENE", "GENE"]
+    requested(two_genes, regions="chr1:1-2")
+    assert "touches no coding exon" in two_genes.summary.warnings[0]
+
+
+def test_in_a_tie_a_read_through_gene_gives_way(gene):
+    def genes(model):
+        return [replace(model, id="A1", gene="A-THROUGH", biotype="nonsense_mediated_decay"), model]
+
+    world = gene(GENE, genes)
+    world.store(FULL, -2)
+    assert world.one(world.change(5, 1, "T"))["ESM_GENE"] == "GENE"
+
+
+def test_a_cache_without_the_heads_scores_is_pointed_out(world):
+    world.store("MAKQLWEDFGHIR", -5, "esm2-650m")
+    found = world.one(world.change(5, 1, "T"), scorer=world.scorer("esm2-650m"))
+    assert found["ESM_LLR"] == "-5.000" and "ESM_PATH" not in found
+    assert "1 scored entries lack PATH" in world.summary.warnings[0]

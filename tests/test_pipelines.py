@@ -213,3 +213,9 @@ def test_the_snakemake_workflow_gives_the_scores_of_one_process(tmp_path, progra
             for text in (b"\n".join(sharded), alone.stdout)
         )
         assert ours and ours == pytest.approx(theirs, abs=tolerance)
+
+
+def test_frameshifts_of_one_record_are_told_apart_by_their_alleles(world):
+    entries = ["-|frameshift_variant|T1|3|K/X", "A|frameshift_variant|T1|3|K/X"]
+    found = merged(world, (world.at(6) + 1, "TAA", "T,TA"), *entries)
+    assert [entry["ESM_TX_StopLLR"] for entry in found] == ["-5.000", "-5.000"]

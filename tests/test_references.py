@@ -14,7 +14,7 @@ from builders import EXAMPLE_FASTA, EXAMPLE_GTF, EXAMPLE_VCF, SHIPPED_CACHE, rea
 
 from vcf_esm import Reference, Scorer, annotate
 from vcf_esm.cache.folders import CacheFolders
-from vcf_esm.errors import UsageError, WrongAssemblyError
+from vcf_esm.errors import MalformedInputError, UsageError, WrongAssemblyError
 from vcf_esm.proteins import read_proteins
 
 GENE = "gccacc ATG GCT AAA CAA CTG | TGG GAA GAT TTT | GGC CAT ATC CGT TAA ggctagcc"
@@ -235,3 +235,13 @@ def test_ensembl_75_on_grch37_agrees_with_clinvar(data, tmp_path):
             for fields in called
         ]
         assert len(agreeing) > 20 and all(agreeing)
+
+
+def test_an_annotation_without_genes_is_refused(gene):
+    world = gene(GENE, lambda model: [model, model.without_exon(1, id="T2")])
+    text = world.reference.gtf.read_text()
+    world.reference.gtf.write_text(
+        re.sub(r'gene_id.*transcript_id ("\w+").*', r"gene_id \1; transcript_id \1;", text)
+    )
+    with pytest.raises(MalformedInputError, match="does not group its transcripts"):
+        world.annotate([])

@@ -285,3 +285,11 @@ def test_a_damaged_reference_or_list_never_causes_a_traceback(world, clean, name
         except VcfEsmError:
             outcomes.add("refused")
     assert outcomes == {5, "refused"}
+
+
+def test_bytes_that_are_not_utf_8_survive_bcf(world):
+    vcf = world.vcf([world.line(world.change(5, 1, "T"), info="NOTE=café")], header=HEADER)
+    vcf.write_bytes(vcf.read_text().encode("latin-1"))
+    for name in ("first.bcf", "second.bcf", "last.vcf"):
+        annotate(vcf, vcf := world.folder / name, world.reference, world.scorer())
+    assert b"NOTE=caf\xe9;ESM_GENE" in vcf.read_bytes() and b"Fr\xe9quence" in vcf.read_bytes()

@@ -13,6 +13,7 @@ from vcf_esm.alleles.mapper import Mapper
 from vcf_esm.alleles.panel import Names, read_panel, read_reporting_transcripts
 from vcf_esm.alleles.scoring import EntryScorer, alleles_of, awaiting_scores
 from vcf_esm.alleles.verdict import Rules, judge
+from vcf_esm.effects.terms import Status
 from vcf_esm.files import StrPath, open_output, refuse_overwriting
 from vcf_esm.progress import log
 from vcf_esm.reference.contigs import canonical_name
@@ -44,7 +45,7 @@ def annotate(
     """Write `vcf` to `output` with our fields added. The keywords are the options of `vcf-esm annotate`."""
     started = time.monotonic()
     reference, scorer, rules = reference or Reference(), scorer or Scorer(), rules or Rules()
-    inputs = [reference.gtf, reference.fasta, reference.index, genes, regions, transcripts]
+    inputs = [*reference.files, genes, regions, transcripts, *scorer.folders.files]
     refuse_overwriting(output, inputs)
     refuse_overwriting(stats, [vcf, output, *inputs])
     summary = Summary(__version__, scorer.model.name)
@@ -75,6 +76,8 @@ def open_mapper(
     panel = read_panel(index, genes, regions)
     notes = [*index.about.notes, *(panel.notes if panel else [])]
     mapper = Mapper(index, panel, read_reporting_transcripts(index, transcripts, notes))
+    if panel and not panel.genes and not mapper.requested_genes():
+        notes.append("--regions touches no coding exon of the reference, so nothing is scored.")
     for note in notes:
         log.warning(note)
     if warnings is not None:
@@ -130,6 +133,7 @@ class Annotation:
             reader, mapper, [b"ESM", CSQ.encode()] if self._csq.is_needed else [b"ESM"]
         )
         self._unplanned = reader.source.file
+        self._lacking_heads = 0
 
     def write_to(self, write: Write) -> None:
         residues_before = self._scorer.residues_computed
@@ -160,7 +164,8 @@ class Annotation:
                 work.update(work_of(self._unplanned, self._mapper, self._scores))
                 self._unplanned = None
             self._scorer.compute(work)
-            self._scores.fill(lacking)
+            lacking = self._scores.fill(lacking)
+        self._lacking_heads += sum(entry.status is Status.SCORED for entry in lacking)
 
     def _rewrite(self, mapped: MappedRecord) -> bytes:
         own = ""
@@ -187,10 +192,15 @@ class Annotation:
             yield f"{sum(unknown.values()):,} records lie on contigs that the reference lacks: {names}"
         if contigs and set(about.coding_contigs).isdisjoint(contigs.values()):
             yield "No record lies on a contig with coding genes in this reference, so nothing was annotated."
-        if finder.assembly.has_other_mitochondrion:
+        if finder.assembly.other_mitochondria & contigs.keys():
             yield "Mitochondrial records are not scored: the VCF's chrM differs in length from the reference."
         if not finder.is_sorted and self._reader.header.samples:
             yield "The records are not sorted, so SNVs that share a codon may not have been paired."
+        if self._lacking_heads:
+            yield (
+                f"{self._lacking_heads:,} scored entries lack PATH, INDEL_PATH or DDG, because the cache was "
+                "filled with other heads. Run precompute again, or leave out --cached-only."
+            )
         if self._csq.disagreeing:
             yield f"{self._csq.disagreeing:,} CSQ entries got no scores: VEP found another protein change."
         if summary.alleles_by_status[AlleleStatus.NOT_CACHED] and (others := self._scorer.other_models()):

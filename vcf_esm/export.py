@@ -39,7 +39,7 @@ def export(
 ) -> int:
     """Returns how many SNVs were written. One that has no score on any isoform is left out."""
     reference, scorer, rules = reference or Reference(), scorer or Scorer(), rules or Rules()
-    refuse_overwriting(output, [reference.gtf, reference.fasta, reference.index, genes, regions, transcripts])
+    refuse_overwriting(output, [*reference.files, *scorer.folders.files, genes, regions, transcripts])
     scores = EntryScorer(scorer)
     info = InfoFormat(scores.predictor.fields, rules)
     written = 0

@@ -48,6 +48,8 @@ def precompute(
     reference, scorer = reference or Reference(), scorer or Scorer()
     if not 1 <= shard[0] <= shard[1]:
         raise UsageError(f"there is no shard {shard[0]}/{shard[1]}: they count from 1/{shard[1]}")
+    if scorer.cached_only:
+        raise UsageError("precompute runs the model, so it cannot take --cached-only")
     if scorer.folders.is_read_only:
         raise CacheError(f"the cache {scorer.folders.paths[0]} is read-only: put a writable --cache first")
     if proteins is not None:

@@ -12,7 +12,6 @@ from vcf_esm.errors import UsageError
 from vcf_esm.scores.indel import difference
 from vcf_esm.vcf.fields import ENTRY_SUBFIELDS, available
 from vcf_esm.vcf.header import Header
-from vcf_esm.vcf.record import Record
 
 CSQ = "CSQ"
 # In filter_vep a subfield hides the INFO field of the same name, so these need names of their own.
@@ -49,32 +48,36 @@ class CsqEditor:
         scores = available(ENTRY_SUBFIELDS, predictions)[_FIRST_SCORE:] if merge else []
         self._added = [PREFIX + field.key for field in scores]
         self.is_needed = merge or len(self._kept) < len(old)
-        self.merged = self.disagreeing = 0
+        self.disagreeing = 0
 
     def edit_header(self, header: Header) -> Header:
         names = [self._old[place] for place in self._kept] + self._added
         return header.with_subfields(CSQ, names) if self.is_needed else header
 
     def edit(self, mapped: MappedRecord) -> None:
-        text = mapped.record.value(CSQ)
-        if text in (None, "", "."):
+        text = mapped.record.value(CSQ) or "."
+        if text == ".":
             return
-        edited = []
-        for vep_entry in (text or "").split(","):
-            values = vep_entry.split("|")
-            values += [""] * (len(self._old) - len(values))
-            kept = [values[place] for place in self._kept] + values[len(self._old) :]
-            scores = (
-                self._scores(mapped, dict(zip(self._old, values, strict=False)))
-                if self._added and mapped.alleles
-                else None
-            )
-            edited.append("|".join(kept + (scores or [""] * len(self._added))))
-        mapped.record.replace_value(CSQ, ",".join(edited))
+        rows = [entry.split("|") for entry in text.split(",")]
+        rows = [values + [""] * (len(self._old) - len(values)) for values in rows]
+        added = [[""] * len(self._added)] * len(rows)
+        if self._added and mapped.alleles:
+            entries = [dict(zip(self._old, values, strict=False)) for values in rows]
+            spellings = _spellings(mapped, {entry["Allele"].upper() for entry in entries})
+            added = [self._scores(mapped, entry, spellings) or added[0] for entry in entries]
+        edited = (
+            [*(values[place] for place in self._kept), *values[len(self._old) :], *scores]
+            for values, scores in zip(rows, added, strict=True)
+        )
+        mapped.record.replace_value(CSQ, ",".join(map("|".join, edited)))
 
-    def _scores(self, mapped: MappedRecord, vep: dict[str, str]) -> list[str] | None:
+    def _scores(
+        self, mapped: MappedRecord, vep: dict[str, str], spellings: list[set[str]]
+    ) -> list[str] | None:
         feature = name_key(vep["Feature"])
-        numbers = _allele_numbers(mapped.record, vep)
+        numbers = [number for number, forms in enumerate(spellings, 1) if vep["Allele"].upper() in forms]
+        if vep.get("ALLELE_NUM", "").isdecimal() and len(spellings) > 1:
+            numbers = [int(vep["ALLELE_NUM"])]
         candidates: list[tuple[Allele, Entry]] = [
             (allele, entry)
             for allele in mapped.alleles
@@ -85,17 +88,16 @@ class CsqEditor:
         if len(agreeing) != 1:
             self.disagreeing += any(entry.effect.protein.change in _TERMS for _, entry in candidates)
             return None
-        self.merged += 1
         return self._info.entry(*agreeing[0]).split("|")[_FIRST_SCORE:]
 
 
-def _allele_numbers(record: Record, vep: dict[str, str]) -> list[int]:
-    """The ALTs that a CSQ entry may be about. VEP's versions and options trim alleles in different ways."""
-    if vep.get("ALLELE_NUM", "").isdecimal() and len(record.alts) > 1:
-        return [int(vep["ALLELE_NUM"])]
-    trimmed = [difference(record.ref, alt)[2] or "-" for alt in record.alts]
-    spellings = zip(vep_alleles(record.ref, record.alts), trimmed, record.alts, strict=True)
-    return [number for number, forms in enumerate(spellings, 1) if vep["Allele"].upper() in forms]
+def _spellings(mapped: MappedRecord, written: set[str]) -> list[set[str]]:
+    """What CSQ may call each ALT. VEP's versions and options trim alleles in different ways."""
+    ref, alts = mapped.record.ref, mapped.record.alts
+    usual = vep_alleles(ref, alts)
+    if written >= {allele.label for allele in mapped.alleles}:
+        return [{label} for label in usual]
+    return [{label, alt, difference(ref, alt)[2] or "-"} for label, alt in zip(usual, alts, strict=True)]
 
 
 def _same_change(entry: Entry, vep: dict[str, str]) -> bool:

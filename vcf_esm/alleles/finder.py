@@ -31,9 +31,7 @@ class RecordFinder:
         self.assembly = AssemblyCheck(reader.header, mapper.index.about, reader.source.name)
         self.records_by_contig: Counter[str] = Counter()
         self.is_sorted = True
-        self._numbers = dict(mapper.index.contig_numbers)
-        if self.assembly.has_other_mitochondrion:
-            del self._numbers[MITOCHONDRION]
+        self._numbers = mapper.index.contig_numbers
         self._mitochondrion = self._numbers.get(MITOCHONDRION)
         self._known: dict[bytes, tuple[str, int]] = {}
         self._last_positions: dict[bytes, int] = {}
@@ -51,7 +49,7 @@ class RecordFinder:
         """Each batch with the contig and position that it ends at."""
         contigs = self._contig_numbers(block)
         starts = (contigs << CONTIG_SHIFT) + np.minimum(block.positions, _LAST_POSITION) - 1
-        reach = np.where((block.ref_lengths == 1) & (block.alt_lengths == 1), 0, REACH)
+        reach = np.where((block.ref_lengths == 1) & (block.alt_lengths == 1), 0, REACH + block.alt_lengths)
         first, past = self._mapper.index.overlaps(starts - reach, starts + block.ref_lengths + reach)
         near = (first < past) & (contigs > 0)
         forced = np.zeros(len(block), bool)
@@ -82,9 +80,9 @@ class RecordFinder:
     def _map(self, record: Record, contig: int, first_exon: int, past_exon: int) -> list[Allele]:
         exons = self._mapper.index.exons_in(first_exon, past_exon)
         alleles = self._mapper.alleles(contig, record.position, record.ref, record.alts, exons)
-        # hg19's chrM is another sequence than GRCh37's MT, in files that are otherwise right.
-        if alleles and contig != self._mitochondrion:
-            self.assembly.count(record, alleles[0].genes[0].entries[0].status is not Status.REF_MISMATCH)
+        if alleles:
+            matches = alleles[0].genes[0].entries[0].status is not Status.REF_MISMATCH
+            self.assembly.count(record, matches, contig == self._mitochondrion)
         return alleles
 
     def _contig_numbers(self, block: Block) -> Loci:
@@ -93,7 +91,9 @@ class RecordFinder:
         numbers = []
         for name, length in zip(names, lengths.tolist(), strict=True):
             if name not in self._known:
-                self._known[name] = decode(name), self._numbers.get(canonical_name(decode(name)), 0)
+                text = decode(name)
+                is_other = text in self.assembly.other_mitochondria
+                self._known[name] = text, 0 if is_other else self._numbers.get(canonical_name(text), 0)
             text, number = self._known[name]
             self.records_by_contig[text] += length
             numbers.append(number)

@@ -45,7 +45,8 @@ class Mapper:
             raise AlleleError(f"REF {ref[:20]!r} is not bases. VCF writes an indel with the base before it")
         start = position - 1
         if exons is None:
-            exons = self.index.exons_near(contig, start, start + len(ref))
+            longest = max(map(len, alts))
+            exons = self.index.exons_near(contig, start - longest, start + len(ref) + longest)
         fetch = partial(self.index.fetch, contig)
         too_long = len(ref) > MAX_ALLELE_LENGTH
         matches = _agrees(ref[:MAX_ALLELE_LENGTH], fetch(start, start + min(len(ref), MAX_ALLELE_LENGTH)))

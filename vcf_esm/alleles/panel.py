@@ -24,6 +24,7 @@ _GENE_TITLES = re.compile(r"(hgnc_|approved_)?(genes?_?)?(symbols?|names?|ids?)?
 _TRANSCRIPT_TITLES = re.compile(r"(\w+_)?transcripts?(_\w+)?|feature|(refseq|ensembl)(_\w+)?")
 _DATE = re.compile(r"\d{1,2}[-. ]+(MAR|SEP|DEC|OCT)\w*|(MAR|SEP|DEC|OCT)-\d+|\d+[-/.]\d+[-/.]\d+")
 _REGION = re.compile(r"([^\s:]+)(?::(\d[\d,]{0,13})(?:\s*[-\N{EN DASH}]\s*(\d[\d,]{0,13}))?)?")
+_BETWEEN_REGIONS = re.compile(r"\s*(?:;|,(?!\d{3}(?!\d)))\s*")
 _WHOLE_CONTIG = 2**31
 
 
@@ -132,7 +133,7 @@ def _cells(text: str, option: str, titles: re.Pattern[str], is_known: Callable[[
     rows = body(rows)
     columns = [list(column) for column in zip_longest(*rows, fillvalue="")]
     most = max(map(known, columns), default=0)
-    fitting = [len(rows) == 1 or known(column) * 2 >= most for column in columns]
+    fitting = [len(rows) == 1 or known(column) * 2 >= min(most, sum(map(bool, column))) for column in columns]
     return [cell for row in rows for cell, fits in zip(row, fitting, strict=False) if fits]
 
 
@@ -177,12 +178,14 @@ def _report_unknown(option: str, fault: str, unknown: list[str], listed: int, no
 
 def _read_regions(regions: Names, index: TranscriptIndex, notes: list[str]) -> list[tuple[int, int]]:
     spans: list[tuple[str, int, int]] = []
-    lines = _text_of(regions, "--regions").split("\n")
+    text = _text_of(regions, "--regions")
+    # Typed out, `18,21,22` is three chromosomes and not a BED row.
+    lines = (_BETWEEN_REGIONS.sub("\n", text) if text == regions else text).split("\n")
     for number, line in enumerate(lines, 1):
         line = line.replace('"', "").strip(" \t,;")
         is_title = not spans and re.match(r"(?i)chr(om(osome)?)?\b|contig\b|regions?\b", line)
         if line and not line.startswith(("#", "track", "browser")) and not is_title:
-            spans += _line_regions(line, f"--regions, line {number}" if lines[1:] else "--regions")
+            spans += _line_regions(line, "--regions" if text == regions else f"--regions, line {number}")
     contigs = {name: index.contig_numbers.get(canonical_name(name)) for name, _, _ in spans}
     unknown = [name for name, number in contigs.items() if number is None]
     _report_unknown("--regions", "contigs are not in the reference", unknown, len(contigs), notes)
@@ -201,9 +204,7 @@ def _line_regions(line: str, place: str) -> list[tuple[str, int, int]]:
         spans = [(bed[1], int(bed[2]), int(bed[3]))]
     else:
         spans = []
-        for text in re.split(
-            r"\s*(?:;|,(?!\d{3}(?!\d)))\s*", line.partition("\t")[0] if ":" in line else line
-        ):
+        for text in _BETWEEN_REGIONS.split(line.partition("\t")[0] if ":" in line else line):
             if not (found := _REGION.fullmatch(text)):
                 raise MalformedInputError(
                     f"{place}: {text[:60]!r} is neither a BED row nor like chr17:7668402-7687550"

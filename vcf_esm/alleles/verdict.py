@@ -69,13 +69,16 @@ def judge(allele: Allele, rules: Rules) -> Verdict:
     return verdict
 
 
-def _priority(gene: GeneEntries, verdict: Verdict) -> tuple[bool, Change, float, Change, float]:
+def _priority(gene: GeneEntries, verdict: Verdict) -> tuple[float, ...]:
     own = next((score for score in (verdict.llr, verdict.indel, verdict.stop) if score is not None), inf)
     return (
         not gene.requested,
         verdict.entry.effect.protein.change if verdict.entry else Change.NONE,
         own,
-        min(entry.effect.protein.change for entry in gene.entries),
+        0 if verdict.entry else min(entry.effect.protein.change for entry in gene.entries),
+        # In a tie, a read-through gene gives way to the gene that it copies.
+        not gene.model.isoforms[0].is_counted,
+        gene.model.isoforms[0].transcript.tier,
         inf if verdict.llr_min is None else verdict.llr_min,
     )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vcf_esm.errors import CacheError
+from vcf_esm.progress import log
 
 _LOCK_WAIT_SECONDS = 600
 
@@ -25,7 +26,7 @@ class Format:
 class Database:
     """Uses the rollback journal, because WAL is unsafe on NFS."""
 
-    def __init__(self, path: Path, format: Format, *, create: bool = False) -> None:
+    def __init__(self, path: Path, format: Format, *, create: bool = False, salvage: bool = False) -> None:
         self.path = path
         self.format = format
         # A reader that may write can roll back the journal of a job that was killed.
@@ -34,9 +35,12 @@ class Database:
             self._connection = sqlite3.connect(
                 f"{path.resolve().as_uri()}?mode={mode}",
                 uri=True,
-                timeout=_LOCK_WAIT_SECONDS,
+                timeout=1,
                 isolation_level=None,
             )
+        if salvage:
+            # SQLite then reads a file that is shorter than its header says.
+            self.query("PRAGMA writable_schema = ON")
         if create:
             with self.transaction():
                 if self.is_blank():
@@ -53,10 +57,17 @@ class Database:
         return not self.query("SELECT 1 FROM sqlite_master LIMIT 1")
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
-        try:
-            return self._connection.execute(sql, parameters).fetchall()
-        except sqlite3.Error as error:
-            raise self._fault(error) from error
+        # Waiting for a lock here, a second at a time, lets Ctrl-C through.
+        waited = 0
+        while True:
+            try:
+                return self._connection.execute(sql, parameters).fetchall()
+            except sqlite3.Error as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or waited == _LOCK_WAIT_SECONDS:
+                    raise self._fault(error) from error
+            waited += 1
+            if waited == 10:
+                log.info(f"Waiting for another job to release {self.path}.")
 
     def insert(self, sql: str, rows: Iterable[Sequence[Any]]) -> int:
         with self._explained():
@@ -65,8 +76,9 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._explained(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+            self.query("BEGIN IMMEDIATE")
             yield
+            self.query("COMMIT")
 
     def damaged(self, reason: object) -> CacheError:
         return CacheError(f"the {self.format.name} {self.path} is damaged ({reason}). {self.format.remedy}")
@@ -97,7 +109,10 @@ class Database:
             raise self._fault(error) from error
 
     def _fault(self, error: sqlite3.Error) -> CacheError:
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+        if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             return self.damaged(error)
         return CacheError(f"cannot use the {self.format.name} {self.path}: {error}")
+
+
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)) & 0xFF

@@ -48,6 +48,10 @@ class CacheFolders:
         self._scratch = tempfile.TemporaryDirectory(prefix="vcf-esm-")
         return Path(self._scratch.name)
 
+    @property
+    def files(self) -> list[Path]:
+        return [*self.find("*.sqlite"), *self.find("indexes/*.sqlite")]
+
     def find(self, pattern: str) -> list[Path]:
         return [match for path in self.paths for match in sorted(path.glob(pattern))]
 

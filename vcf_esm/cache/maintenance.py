@@ -3,7 +3,7 @@
 import filecmp
 import shutil
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.source import ALL_INDEXES
 
 _ROWS_PER_TRANSACTION = 1000
+_FAILURES_PAST_THE_END = 10_000
 
 
 class Coverage(NamedTuple):
@@ -54,11 +55,11 @@ def info(cache: CacheOption = None) -> str:
         size = database.path.stat().st_size / 1e6
         lines.append(f"{database.path}: scores, format {database.version}, {size:,.1f} MB")
         groups = "model, kind, head, method, precision, origin"
-        for model, kind, head, method, precision, origin, count in database.query(
+        for model, kind, head, method, precision, origin, rows in database.query(
             f"SELECT {groups}, count(*) FROM scores GROUP BY {groups}"
         ):
             made = ", ".join([*([f"head {head}"] if head else []), f"method {method}", precision, origin])
-            lines.append(f"  {name_of(model)} {kind}: {count:,} sequences ({made})")
+            lines.append(f"  {name_of(model)} {kind}: {rows:,} sequences ({made})")
     models = sorted(store.models())
     for index in map(TranscriptIndex, folders.find(ALL_INDEXES)):
         about = index.about
@@ -74,7 +75,7 @@ def verify(cache: CacheOption = None) -> str:
     """Read everything. Raises CacheError, naming each damaged file."""
     folders = _existing(cache)
     sound, faults = [], []
-    for path in [*folders.find(FILE_NAME), *folders.find(ALL_INDEXES)]:
+    for path in folders.files:
         try:
             if path.name == FILE_NAME:
                 sound.append(f"{path}: {_verify_scores(path):,} matrices, all sound")
@@ -102,18 +103,19 @@ def merge(sources: Sequence[StrPath], cache: CacheOption = None) -> int:
             raise UsageError(f"{folder} is not a cache: it has no {FILE_NAME} and no index")
     store = ScoreStore(target)
     added, faults = store.add([]), []
-    for path in origins.find(FILE_NAME):
-        if not path.samefile(store.target.path):
-            rows = _Salvage(Database(path, FORMAT))
-            sound = iter(rows)
-            while batch := list(islice(sound, _ROWS_PER_TRANSACTION)):
-                added += store.add(batch)
-            faults += [f"{path} is damaged: {rows.lost:,} matrices could not be read"] * bool(rows.lost)
-    for path in origins.find(ALL_INDEXES):
+    for path in origins.files:
         try:
-            _copy_index(path, target.writable / path.parent.name / path.name)
+            if path.name != FILE_NAME:
+                _copy_index(path, target.writable / path.parent.name / path.name)
+            elif not path.samefile(store.target.path):
+                rows = _Salvage(path)
+                sound = iter(rows)
+                while batch := list(islice(sound, _ROWS_PER_TRANSACTION)):
+                    added += store.add(batch)
+                if rows.lost:
+                    faults.append(f"{path} is damaged: at least {rows.lost:,} matrices could not be read")
         except CacheError as error:
-            faults.append(str(error))
+            faults.append(str(error).removesuffix(FORMAT.remedy).rstrip(". "))
     if faults:
         raise CacheError("; ".join(faults) + f". All else was merged ({added:,} new matrices).")
     return added
@@ -122,47 +124,48 @@ def merge(sources: Sequence[StrPath], cache: CacheOption = None) -> int:
 class _Salvage:
     """The sound rows of a score cache, read one by one so that a bad page costs only its own."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, path: Path) -> None:
+        self._database = Database(path, FORMAT, salvage=True)
         self.lost = 0
 
     def __iter__(self) -> Iterator[Row]:
-        numbers = [] if self._database.is_blank() else self._row_numbers()
-        with progress_bar(f"Reading {self._database.path}", len(numbers), "matrices") as bar:
-            for number in numbers:
+        if self._database.is_blank():
+            return
+        last, failures = self._last_row(), 0
+        with progress_bar(f"Reading {self._database.path}", last, "matrices") as bar:
+            for number in count(1) if last is None else range(1, last + 1):
                 try:
-                    rows = list(
-                        map(
-                            Row._make, self._database.query("SELECT * FROM scores WHERE rowid = ?", (number,))
-                        )
-                    )
+                    found = self._database.query("SELECT * FROM scores WHERE rowid = ?", (number,))
+                    failures = 0
                 except CacheError:
-                    self.lost += 1
-                    continue
-                sound = [row for row in rows if row.is_sound()]
-                self.lost += len(rows) - len(sound)
-                yield from sound
+                    self.lost += last is not None or not failures
+                    found = []
+                    failures += 1
+                    if last is None and failures == _FAILURES_PAST_THE_END:
+                        return
+                for row in map(Row._make, found):
+                    self.lost += not row.is_sound()
+                    if row.is_sound():
+                        yield row
                 bar.update()
 
-    def _row_numbers(self) -> Sequence[int]:
+    def _last_row(self) -> int | None:
+        """None if the end of the table is damaged, as in a file that was cut short."""
         try:
-            return [number for (number,) in self._database.query("SELECT rowid FROM scores NOT INDEXED")]
+            return int(self._database.query("SELECT coalesce(max(rowid), 0) FROM scores")[0][0])
         except CacheError:
-            # The table's own pages are damaged; its index lists the rows too.
-            return sorted(
-                row[0] for row in self._database.query("SELECT rowid, sequence FROM scores ORDER BY sequence")
-            )
+            return None
 
 
 def _verify_scores(path: Path) -> int:
-    database = Database(path, FORMAT)
-    rows = _Salvage(database)
-    count = sum(1 for _ in rows)
+    rows = _Salvage(path)
+    sound = sum(1 for _ in rows)
+    database = Database(path, FORMAT, salvage=bool(rows.lost))
     if rows.lost:
-        raise database.damaged(f"{rows.lost:,} of {count + rows.lost:,} matrices cannot be read")
+        raise database.damaged(f"{sound:,} matrices are sound, and at least {rows.lost:,} are not")
     if (result := database.query("PRAGMA integrity_check(1)")[0][0]) != "ok":
         raise database.damaged(" ".join(result.split()))
-    return count
+    return sound
 
 
 def _copy_index(source: Path, target: Path) -> None:

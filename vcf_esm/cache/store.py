@@ -25,7 +25,7 @@ FORMAT = Format(
             columns INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL,
             UNIQUE (sequence, model, kind, method, head, precision))""",
     ),
-    remedy="`vcf-esm cache verify` shows how much is affected; `vcf-esm cache merge` saves the rest.",
+    remedy="`vcf-esm cache merge` copies what is still sound into a new cache.",
 )
 
 

@@ -7,28 +7,25 @@ from typer import Argument, Typer
 
 from vcf_esm.cache import maintenance
 from vcf_esm.cli import options
+from vcf_esm.cli.groups import ReferenceOptions, with_groups
 from vcf_esm.progress import log
-from vcf_esm.reference.source import Reference
 
 app = Typer(help="Import, describe, merge and check caches.", no_args_is_help=True)
 
 
 @app.command("import")
+@with_groups
 def import_(
+    reference: ReferenceOptions,
     catalogue: Annotated[
         Path, Argument(metavar="CATALOGUE", help="The published zip, or a folder of its files.")
     ],
-    gtf: options.Gtf = None,
-    fasta: options.Fasta = None,
-    ensembl: options.Ensembl = None,
-    ensembl_server: options.EnsemblServer = None,
-    index: options.Index = None,
     cache: options.Cache = None,
 ) -> None:
     """Import the published ESM1b scores, and say how much of the reference they cover."""
     from vcf_esm.cache.catalogue import import_catalogue
 
-    log.info(import_catalogue(catalogue, cache, Reference(gtf, fasta, ensembl, ensembl_server, index)))
+    log.info(import_catalogue(catalogue, cache, reference))
 
 
 @app.command()

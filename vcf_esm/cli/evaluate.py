@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from vcf_esm import Reference, Scorer
 from vcf_esm.cli import options
-from vcf_esm.model.identity import DEFAULT_MODEL
+from vcf_esm.cli.groups import ReferenceOptions, ScorerOptions
 
 _TRUTH, _STATISTICS = "Columns or INFO fields", "Statistics"
 Label = Annotated[
@@ -75,6 +74,8 @@ Seed = Annotated[int, Option(min=0, metavar="N", help="Of the resampling.", rich
 
 
 def evaluate(
+    reference: ReferenceOptions,
+    scorer: ScorerOptions,
     context: Context,
     labelled: Annotated[
         str, Argument(metavar="IN", help="A labelled VCF, BCF or table, scored or not; - is standard input.")
@@ -94,18 +95,7 @@ def evaluate(
     min_labels: MinLabels = 1,
     resamples: Resamples = 1000,
     seed: Seed = 0,
-    gtf: options.Gtf = None,
-    fasta: options.Fasta = None,
-    ensembl: options.Ensembl = None,
-    ensembl_server: options.EnsemblServer = None,
-    index: options.Index = None,
     transcripts: options.Transcripts = None,
-    cache: options.Cache = None,
-    model: options.Model = DEFAULT_MODEL,
-    heads: options.Heads = None,
-    cached_only: options.CachedOnly = False,
-    precision: options.Precision = "auto",
-    device: options.Device = "auto",
 ) -> None:
     """Measure the scores against your own clinical labels or assay."""
     from vcf_esm.evaluate import Question, Settings, Signed
@@ -125,11 +115,12 @@ def evaluate(
         labelled,
         output,
         question,
-        Reference(gtf, fasta, ensembl, ensembl_server, index),
-        Scorer(model, cache, cached_only=cached_only, precision=precision, device=device, heads=heads or ()),
+        reference,
+        scorer,
         proteins=proteins,
         transcripts=transcripts,
         settings=Settings(resamples, seed, min_labels),
-        insist_on_model=bool(heads) or (model_source is not None and model_source.name != "DEFAULT"),
+        insist_on_model=bool(context.params["heads"])
+        or (model_source is not None and model_source.name != "DEFAULT"),
     )
     print(as_text(evaluation), end="")

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from vcf_esm.cli import annotate, cache, evaluate, report, score, train
+from vcf_esm.cli.groups import with_groups
 from vcf_esm.errors import UsageError, VcfEsmError
 from vcf_esm.progress import log
 from vcf_esm.version import __version__
@@ -22,15 +23,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(annotate.annotate)
-app.command()(report.report)
-app.command()(report.explain)
-app.command()(report.plot)
-app.command()(score.score)
-app.command()(evaluate.evaluate)
-app.command()(annotate.index)
-app.command()(annotate.precompute)
-app.command()(annotate.export)
+for command in (
+    annotate.annotate,
+    report.report,
+    report.explain,
+    report.plot,
+    score.score,
+    evaluate.evaluate,
+    annotate.index,
+    annotate.precompute,
+    annotate.export,
+):
+    app.command()(with_groups(command))
 app.add_typer(cache.app, name="cache")
 app.add_typer(train.app, name="train")
 

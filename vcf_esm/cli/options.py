@@ -1,13 +1,14 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 _REFERENCE = "Reference (none: the cache's only index)"
 _SCORES = "Scores"
 _PANEL = "Panel"
+_RULES = "Rules"
 
 Gtf = Annotated[
     Path | None, Option("--gtf", "--gff", help="Annotation: GTF or GFF3.", rich_help_panel=_REFERENCE)
@@ -104,3 +105,17 @@ Regions = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+
+NmdRule = Annotated[
+    Literal["coding", "transcript"] | None,
+    Option(
+        help="Measure the 50 bases to the last junction of the coding region, or of the transcript.",
+        show_default="coding; ESM_NMD is uncertain where they differ",
+        rich_help_panel=_RULES,
+    ),
+]
+IsvBenign = Annotated[
+    float, Option(help="Isoform-sensitive: the highest LLR is above this,", rich_help_panel=_RULES)
+]
+IsvDamaging = Annotated[float, Option(help="the lowest is below this,", rich_help_panel=_RULES)]
+IsvGap = Annotated[float, Option(help="and they differ by more than this.", rich_help_panel=_RULES)]

@@ -5,17 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vcf_esm import Reference, Rules, Scorer
 from vcf_esm.cli import options
-from vcf_esm.cli.annotate import NmdRule
+from vcf_esm.cli.groups import ReferenceOptions, RulesOptions, ScorerOptions
 from vcf_esm.errors import UsageError
-from vcf_esm.model.identity import DEFAULT_MODEL
 from vcf_esm.progress import log
 
 _FILTERS = "Candidates"
 
 
 def report(
+    reference: ReferenceOptions,
     vcf: Annotated[
         str, Argument(metavar="ANNOTATED", help="The output of `vcf-esm annotate`; - is standard input.")
     ],
@@ -62,11 +61,6 @@ def report(
             rich_help_panel=_FILTERS,
         ),
     ] = None,
-    gtf: options.Gtf = None,
-    fasta: options.Fasta = None,
-    ensembl: options.Ensembl = None,
-    ensembl_server: options.EnsemblServer = None,
-    index: options.Index = None,
     cache: options.Cache = None,
 ) -> None:
     """Rank the candidates of an annotated VCF in one offline HTML page, and a TSV."""
@@ -79,7 +73,7 @@ def report(
     shortlist = review.report(
         vcf,
         output,
-        Reference(gtf, fasta, ensembl, ensembl_server, index),
+        reference,
         cache,
         table=table,
         filters=Filters(samples or (), genes, max_frequency, frequency_fields or ()),
@@ -89,6 +83,9 @@ def report(
 
 
 def explain(
+    reference: ReferenceOptions,
+    scorer: ScorerOptions,
+    rules: RulesOptions,
     variant: Annotated[
         list[str],
         Argument(
@@ -97,19 +94,7 @@ def explain(
             "'TTR:c.148G>A'. Quote what has > * or brackets.",
         ),
     ],
-    gtf: options.Gtf = None,
-    fasta: options.Fasta = None,
-    ensembl: options.Ensembl = None,
-    ensembl_server: options.EnsemblServer = None,
-    index: options.Index = None,
     transcripts: options.Transcripts = None,
-    cache: options.Cache = None,
-    model: options.Model = DEFAULT_MODEL,
-    heads: options.Heads = None,
-    cached_only: options.CachedOnly = False,
-    precision: options.Precision = "auto",
-    device: options.Device = "auto",
-    nmd_rule: NmdRule = None,
 ) -> None:
     """Show one variant's scores on every isoform, with evidence and cautions."""
     from rich.console import Console
@@ -118,15 +103,17 @@ def explain(
 
     shown = explanation(
         " ".join(variant),
-        Reference(gtf, fasta, ensembl, ensembl_server, index),
-        Scorer(model, cache, cached_only=cached_only, precision=precision, device=device, heads=heads or ()),
+        reference,
+        scorer,
         transcripts=transcripts,
-        rules=Rules(nmd_rule),
+        rules=rules,
     )
     Console().print(shown)
 
 
 def plot(
+    reference: ReferenceOptions,
+    scorer: ScorerOptions,
     gene: Annotated[str, Argument(metavar="GENE", help="A symbol, a gene ID or a transcript ID.")],
     output: Annotated[
         str | None,
@@ -140,18 +127,7 @@ def plot(
             show_default="the reporting one and other complete proteins, 8 at most",
         ),
     ] = "",
-    gtf: options.Gtf = None,
-    fasta: options.Fasta = None,
-    ensembl: options.Ensembl = None,
-    ensembl_server: options.EnsemblServer = None,
-    index: options.Index = None,
     transcripts: options.Transcripts = None,
-    cache: options.Cache = None,
-    model: options.Model = DEFAULT_MODEL,
-    heads: options.Heads = None,
-    cached_only: options.CachedOnly = False,
-    precision: options.Precision = "auto",
-    device: options.Device = "auto",
 ) -> None:
     """Draw a heat map of each isoform of a gene, and the differences between them."""
     from vcf_esm.report.plot import plot as plot_gene
@@ -159,8 +135,8 @@ def plot(
     written = plot_gene(
         gene,
         output,
-        Reference(gtf, fasta, ensembl, ensembl_server, index),
-        Scorer(model, cache, cached_only=cached_only, precision=precision, device=device, heads=heads or ()),
+        reference,
+        scorer,
         isoforms=isoforms.replace(",", " ").split(),
         transcripts=transcripts,
     )

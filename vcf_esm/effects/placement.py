@@ -48,6 +48,13 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
 
     if not _touches_cds(transcript, start - 1, edit.end + slack + 1):
         return None
+    if not ref and _duplicates_coding_exon(transcript, edit):
+        return unexplained(Status.ACROSS_JUNCTION)
+    if len(ref) == len(alt) > 1 and (parts := _exonic_substitutions(transcript, edit)) is not None:
+        effect = effect_of(transcript, parts[0]) if parts else None
+        return effect and effect._replace(
+            description=effect.description and describe_bases(transcript, edit), near_junction=True
+        )
     first, last = _place(transcript, edit), _place(transcript, edit.slid(slack))
     if first.touches_cds and last.touches_cds and first.exon == last.exon is not None:
         placements = [last]
@@ -109,6 +116,32 @@ def unexplained_effect_of(transcript: Transcript, edit: Edit, status: Status) ->
 def _touches_cds(transcript: Transcript, start: int, end: int) -> bool:
     low, high = transcript.exonic_bases_before(start), transcript.exonic_bases_before(end)
     return max(low, transcript.cds_start) < min(high, transcript.cds_end)
+
+
+def _duplicates_coding_exon(transcript: Transcript, edit: Edit) -> bool:
+    """Whether an insertion copies an exon with both its splice sites, so that both copies may be used."""
+    return any(
+        end - start + 2 * _SPLICE_SITE <= len(edit.alt)
+        and edit.start <= start - _SPLICE_SITE
+        and end + _SPLICE_SITE <= edit.start + edit.slack
+        and _touches_cds(transcript, start, end)
+        for start, end in zip(transcript.starts, transcript.ends, strict=True)
+    )
+
+
+def _exonic_substitutions(transcript: Transcript, edit: Edit) -> list[Edit] | None:
+    """For a substitution that spans a splice site and leaves it whole: its part in an exon, if it has one."""
+    if not _place(transcript, edit).splice_terms:
+        return None
+    pairs = enumerate(zip(edit.ref, edit.alt, strict=True), edit.start)
+    changed = [_place(transcript, Edit(position, old, new)) for position, (old, new) in pairs if old != new]
+    exonic = [base for base in changed if base.exon is not None]
+    if any(base.splice_terms for base in changed) or len({base.exon for base in exonic}) > 1:
+        return None
+    if not exonic:
+        return []
+    part = slice(exonic[0].edit.start - edit.start, exonic[-1].edit.end - edit.start)
+    return [Edit(exonic[0].edit.start, edit.ref[part], edit.alt[part])]
 
 
 def _place(transcript: Transcript, edit: Edit) -> _Placement:

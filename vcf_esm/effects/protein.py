@@ -79,6 +79,12 @@ def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: st
         return _UNKNOWN_FRAMESHIFT if shifts_frame else _UNKNOWN
 
     mutant_mrna = mrna[:start] + bases + mrna[end:]
+    if growth and not within_cds and _carries_stop_codon(transcript, mutant_mrna, start, end, growth):
+        # Only the part before the stop changes the coding length.
+        cds_end = transcript.cds_end
+        skipped, ref, alt = difference(mrna[start:cds_end], mutant_mrna[start : cds_end + growth])
+        new_utr = transcript._replace(mrna=mrna[:cds_end] + mutant_mrna[cds_end + growth :])
+        return edit_mrna(new_utr, exon, start + skipped, start + skipped + len(ref), alt)
     if growth % 3:
         while first < len(protein) and _codon(transcript, mutant_mrna, first) == _codon(
             transcript, mrna, first
@@ -93,16 +99,22 @@ def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: st
     elif within_cds or not growth:
         change = _in_frame(transcript, mutant, first, past, growth // 3, is_deletion=not bases)
     else:
-        new_stop_is_in_allele = mutant.endswith("*") and frame_start + 3 * len(mutant) - 3 < start + len(
-            bases
-        )
-        if mutant == protein + "*" or new_stop_is_in_allele:
+        new_stop = frame_start + 3 * len(mutant) - 3
+        if mutant.endswith("*") and (len(mutant) <= len(protein) + 1 or new_stop < start + len(bases)):
             change = _in_frame(transcript, mutant, first, len(protein) + 1, 0, is_deletion=False)
         else:
             change = _stop_lost(protein, mutant, len(protein))
     if change.change in (Change.STOP_GAINED, Change.FRAMESHIFT) and mutant.endswith("*"):
         return change._replace(nmd=nmd_distances(transcript, len(mutant) - 1, exon, growth))
     return change
+
+
+def _carries_stop_codon(transcript: Transcript, mutant_mrna: str, start: int, end: int, growth: int) -> bool:
+    """Whether an allele that reaches into the 3' UTR has moved the stop codon and kept it."""
+    old = transcript.cds_end - 3
+    stop = transcript.mrna[old : old + 3]
+    spans_it = transcript.complete_end and start <= min(old, old + growth) and end > transcript.cds_end
+    return spans_it and mutant_mrna.startswith(stop, old + growth) and not mutant_mrna.startswith(stop, old)
 
 
 def _codon(transcript: Transcript, mrna: str, index: int) -> str:

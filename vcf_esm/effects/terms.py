@@ -39,7 +39,10 @@ class Status(Term):
     REF_MISMATCH = "ref_mismatch", "REF differs from the genome."
     START_LOST = "start_lost", "The start codon is lost."
     STOP_LOST = "stop_lost", "The stop codon is lost."
-    ACROSS_JUNCTION = "across_junction", "The change reaches a splice site or past the transcript's end."
+    ACROSS_JUNCTION = (
+        "across_junction",
+        "The change hits a splice site, copies an exon or leaves the transcript.",
+    )
     TOO_LONG = "too_long", "The allele, the change or the protein is past its limit."
     ODD_RESIDUE = "odd_residue", "The residue is selenocysteine or an internal stop, which have no LLR."
     UNKNOWN_CODON = "unknown_codon", "The codon is incomplete, or holds a base other than A, C, G or T."
@@ -63,7 +66,7 @@ class Flag(Term):
     AMBIGUOUS_PLACEMENT = (
         "ambiguous_placement",
         "The indel lies in a repeat over the edge of an exon or of the coding sequence; "
-        "the entry describes its mildest placement.",
+        "the entry describes one of its placements.",
     )
     NMD_RULES_DIFFER = "nmd_rules_differ", "The coding and the transcript rule give different NMD calls."
     SAME_CODON = "same_codon", "A sample also carries another SNV in this codon; see `ESM_JOINT`."

@@ -81,6 +81,9 @@ def read_annotation(path: Path) -> list[AnnotatedTranscript]:
         for name in found[1].split(",") if is_gff3 else [found[1]]:
             # GENCODE hangs a selenocysteine on `CDS:<transcript>`.
             key = (row.contig, name.removeprefix("CDS:"))
+            # RefSeq's GTF has given this one ID to all mitochondrial genes.
+            if name.startswith("unknown_transcript"):
+                key = (row.contig, _gtf_attributes(row.attributes).get("gene_id", name))
             if key not in transcripts:
                 transcripts[key] = AnnotatedTranscript(row.contig, row.strand != "-")
             if row.feature == "CDS":
@@ -92,7 +95,20 @@ def read_annotation(path: Path) -> list[AnnotatedTranscript]:
         raise MalformedInputError(f"{path} has no CDS rows: it must be a GTF or GFF3 file of coding genes")
     for key, row in first_cds.items():
         (_describe_from_gff3 if is_gff3 else _describe_from_gtf)(transcripts[key], key[1], row, parents)
-    return [transcripts[key] for key in first_cds]
+    coding = [transcripts[key] for key in first_cds]
+    _require_genes(coding, path)
+    return coding
+
+
+def _require_genes(transcripts: list[AnnotatedTranscript], path: Path) -> None:
+    """Without genes each isoform would report for itself, and the worst would win."""
+    if all(transcript.gene_id == transcript.id for transcript in transcripts):
+        exons = [(transcript.contig, exon) for transcript in transcripts for exon in set(transcript.cds)]
+        if len(set(exons)) < len(exons):
+            raise MalformedInputError(
+                f"{path} does not group its transcripts into genes: each gene_id is a transcript_id, as in "
+                "files from UCSC's Table Browser. Use a GTF or GFF3 from Ensembl, GENCODE or RefSeq."
+            )
 
 
 def _rows(path: Path) -> Iterator[tuple[int, _Row]]:
@@ -163,6 +179,8 @@ def _describe_from_gtf(
     transcript.id = name
     transcript.gene_id = attributes.get("gene_id", name)
     transcript.symbol = _first(attributes, "gene_name", "gene") or transcript.gene_id
+    if transcript.gene_id == name:
+        transcript.gene_id = transcript.symbol
     biotype = (
         _first(attributes, "transcript_biotype", "transcript_type")
         or (cds.source if _BIOTYPE_AS_SOURCE.fullmatch(cds.source) else "")

@@ -29,7 +29,7 @@ BLOCK_SIZE = 4096
 CONTIG_SHIFT = 32
 """A locus is a contig's number, shifted by this many bits, plus a position."""
 REACH = 300
-"""An indel this near a coding exon is examined, because it may slide into it along a repeat."""
+"""An indel is examined if it is this near a coding exon, beyond its own length: it may slide into it."""
 Loci = NDArray[np.int64]
 CodingExon = tuple[int, int, int]
 """The first locus, the locus past the end, and the gene's number."""

@@ -24,15 +24,19 @@ class Reference:
 
     @property
     def is_given(self) -> bool:
-        return any(choice is not None for choice in (self.gtf, self.fasta, self.ensembl, self.index))
+        return bool(self.files) or self.ensembl is not None
+
+    @property
+    def files(self) -> list[StrPath]:
+        return [name for name in (self.gtf, self.fasta, self.index) if name is not None]
 
     def open(self, folders: CacheFolders) -> TranscriptIndex:
         if (self.gtf is None) != (self.fasta is None):
             raise UsageError("--gtf and --fasta go together")
         if sum(choice is not None for choice in (self.gtf, self.ensembl, self.index)) > 1:
             raise UsageError("give one reference: --gtf with --fasta, or --ensembl, or --index")
-        for name in (self.gtf, self.fasta, self.index):
-            if name is not None and not Path(name).is_file():
+        for name in self.files:
+            if not Path(name).is_file():
                 raise UsageError(f"{name} is not a file")
         if self.index is not None:
             return TranscriptIndex(Path(self.index))

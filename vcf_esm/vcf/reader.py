@@ -33,7 +33,9 @@ class VcfReader:
                 bar.update(self.source.position - bar.n if self.source.size else len(text))
                 if len(block):
                     if self._lacks_last_line_feed and _ends_in_mid_value(block.line(-1)):
-                        raise block.fault(-1, "the file is truncated: it ends within this record")
+                        raise block.fault(
+                            -1, "the file seems truncated. If this record is whole, end it with a line feed"
+                        )
                     yield block
 
     def _whole_lines(self) -> Iterator[bytes]:

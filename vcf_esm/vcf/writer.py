@@ -80,5 +80,6 @@ def _build_index(written: str, index: Path, ending: str, path: StrPath) -> None:
         bcftools.index("--force", "--csi" if ending == _BINARY else "--tbi", "--output", str(index), written)
     except SamtoolsError as error:
         raise OutputError(
-            f"cannot index {path}: the records are not sorted (use bcftools sort), or the disk is full"
+            f"cannot index {path}: the records are not sorted (use bcftools sort), the header lacks "
+            "its ##fileformat line, or the disk is full"
         ) from error
