@@ -14,9 +14,13 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 from synthetic import Chromosome, write_gff3, write_repeated_reference
 
 from vcf_esm import Reference, Scorer, precompute
+from vcf_esm.cache.store import Row
+from vcf_esm.reference.index import TranscriptIndex
+from vcf_esm.scores import stability
 
 MODEL = "esm2-8m"
 COPIES = [f"copy{number}" for number in range(40)]
@@ -35,6 +39,22 @@ def measure(name: str, command: list[object], repeats: int = 3, cores: int = 1) 
         megabytes.append(int(result.stderr.split()[-1]) / 1000)
     print(f"| {name} | {min(seconds):.2f} s | {max(megabytes):,.0f} MB |", flush=True)
     return min(seconds)
+
+
+def store_random_matrices(index: TranscriptIndex, cache: Path) -> None:
+    """As many bytes as the default model and its heads would store, with no hours of model time."""
+    scorer, rng = Scorer(cache=cache), np.random.default_rng(0)
+    scorer.store.add(
+        Row.of(
+            scorer.model.identity,
+            protein,
+            kind,
+            "bf16",
+            rng.integers(-9000, 0, (len(protein), stability.COLUMNS), np.int16),
+        )
+        for protein in {transcript.protein for gene in index.genes() for transcript in gene.transcripts}
+        for kind in scorer.stored.protein_kinds
+    )
 
 
 def prepare(gtf: Path, fasta: Path, work: Path) -> None:
@@ -77,6 +97,9 @@ def main() -> None:
     copies = ["--gtf", work / "copies.gtf.gz", "--fasta", work / "copies.fa"]
     measure("One record", [*annotate, *copies, work / "one.vcf"], repeats=10)
     measure("Exome: 60,000 records, 25,000 coding", [*annotate, *copies, work / "exome.vcf"])
+    store_random_matrices(Reference(gtf, fasta).open(Scorer(cache=work / "cache").folders), work / "heads")
+    with_heads = [*PROGRAM, "annotate", "--cache", work / "heads", "--cache", work / "cache", "--cached-only"]
+    measure("Exome, with the default model's three matrices", [*with_heads, *copies, work / "exome.vcf"])
     measure("Ten times the records", [*annotate, *copies, work / "exome_x10.vcf", "--cached-only"], repeats=1)
     measure("Exome with 1,000 samples", [*annotate, *copies, work / "cohort.vcf"], repeats=1)
     shutil.rmtree(work / "fresh", ignore_errors=True)

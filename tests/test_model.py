@@ -54,7 +54,7 @@ def test_llr_in_float32_is_fair_esms(proteins, device):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_bf16_stays_near_float32(proteins, device, tmp_path):
-    sequences = [proteins["TTR"], proteins["MC4R"], proteins["FECH"]]
+    sequences = [proteins["TTR"], proteins["MC4R"], proteins["DSC2"]]
     rough, exact = (
         np.concatenate(
             matrices(Scorer("esm2-8m", tmp_path / precision, precision=precision, device=device), sequences)

@@ -42,6 +42,8 @@ class Database:
             # SQLite then reads a file that is shorter than its header says.
             self.query("PRAGMA writable_schema = ON")
         if create:
+            # A matrix then takes one or two reads, which matters most on a network disk.
+            self.query("PRAGMA page_size = 16384")
             with self.transaction():
                 if self.is_blank():
                     self._create()

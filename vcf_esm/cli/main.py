@@ -1,5 +1,6 @@
 """The `vcf-esm` program, and the one place where errors become messages and exit codes."""
 
+import ctypes
 import gc
 import logging
 import os
@@ -14,6 +15,8 @@ from vcf_esm.cli.groups import with_groups
 from vcf_esm.errors import UsageError, VcfEsmError
 from vcf_esm.progress import log
 from vcf_esm.version import __version__
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 app = typer.Typer(
     name="vcf-esm",
@@ -67,6 +70,15 @@ def _fail(message: object, code: int) -> NoReturn:
     sys.exit(code)
 
 
+def _tune_memory() -> None:
+    # Entries are many and short-lived, and form no cycles.
+    gc.set_threshold(200_000)
+    # glibc gives large arrays back to the system at once, and every block and layer faults them in again.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
+
+
 def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
@@ -76,8 +88,7 @@ def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is not signal.SIG_IGN:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    # Entries are many and short-lived, and form no cycles.
-    gc.set_threshold(200_000)
+    _tune_memory()
     try:
         app()
     except UsageError as error:

@@ -25,6 +25,9 @@ TOKEN_DROPOUT_SCALE = 0.88
 _FIRST_LEARNED_POSITION = 2
 # oneDNN compiles a kernel for each number of rows, and whole tiles are the fastest.
 _ROW_MULTIPLE = 32
+# Below this, a head's products are too small to repay a call each; above the next, they leave the cache.
+_FEWEST_VALUES_BY_HEAD = 200 * 64
+_QUERIES_AT_ONCE = 512
 
 
 def tokens_of(text: str) -> np.ndarray:
@@ -44,13 +47,18 @@ class Pass:
     """The rows that hold each sequence's residues."""
 
 
+def _uses_onednn(device: torch.device, dtype: torch.dtype) -> bool:
+    """Its products are over twice as fast as torch's default ones on AMD processors, in float32 too."""
+    if device.type != "cpu" or not torch.cpu._is_avx2_supported():
+        return False
+    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 class _Linear:
     def __init__(self, weight: Tensor, bias: Tensor, device: torch.device, dtype: torch.dtype) -> None:
         self.weight = weight.to(device, dtype)
         self.bias = bias.to(device, dtype)
-        self.prepacked = (
-            device.type == "cpu" and dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-        )
+        self.prepacked = _uses_onednn(device, dtype)
         if self.prepacked:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
 
@@ -184,13 +192,31 @@ def _attend(projected: Tensor, bounds: list[int], device_bounds: Tensor) -> Tens
     """Attention within each sequence, from (token, query/key/value, head, feature)."""
     if projected.is_cuda and projected.dtype == torch.bfloat16 and projected.shape[-1] % 8 == 0:
         return _attend_packed(projected, bounds, device_bounds)
-    by_head = projected.permute(1, 2, 0, 3)[:, None]
-    return torch.cat(
-        [
-            functional.scaled_dot_product_attention(*by_head[:, :, :, start:end])[0].transpose(0, 1)
-            for start, end in pairwise(bounds)
-        ]
+    attended = torch.empty_like(projected[:, 0])
+    # Without AMX, torch's fused attention leaves the bf16 instructions unused.
+    by_head = (
+        projected.dtype == torch.bfloat16
+        and _uses_onednn(projected.device, projected.dtype)
+        and not torch.cpu._is_amx_tile_supported()
     )
+    for start, end in pairwise(bounds):
+        parts = projected[start:end].permute(1, 2, 0, 3)
+        target = attended[start:end].transpose(0, 1)
+        if by_head and (end - start) * parts.shape[-1] >= _FEWEST_VALUES_BY_HEAD:
+            _attend_by_head(parts, target)
+        else:
+            target.copy_(functional.scaled_dot_product_attention(*parts[:, None])[0])
+    return attended
+
+
+def _attend_by_head(parts: Tensor, target: Tensor) -> None:
+    """The logits are float32, as they are in the fused kernel."""
+    queries, keys = parts[:2].to(torch.float32, memory_format=torch.contiguous_format)
+    queries *= queries.shape[-1] ** -0.5
+    for query, key, value, rows in zip(queries, keys, parts[2].contiguous(), target, strict=True):
+        for some, written in zip(query.split(_QUERIES_AT_ONCE), rows.split(_QUERIES_AT_ONCE), strict=True):
+            logits = torch.ops.mkldnn._linear_pointwise(some, key, None, "none", [], "")
+            written.copy_(logits.softmax(-1).to(value.dtype) @ value)
 
 
 def _attend_packed(projected: Tensor, bounds: list[int], device_bounds: Tensor) -> Tensor:
