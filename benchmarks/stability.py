@@ -1,8 +1,8 @@
 """Print the figures of docs/stability.md.
 
-python benchmarks/stability.py DATA HELD_OUT [--esmtherm CHECKPOINT ITS_HELD_OUT] [--cache DIR]...
+python benchmarks/stability.py DATA HELD_OUT [--esmtherm CHECKPOINT] [--cache DIR]...
 
-DATA holds protein/. The held-out tables are those that `vcf-esm train` writes.
+DATA holds protein/. HELD_OUT is the table that `vcf-esm train stability` writes.
 """
 
 import argparse
@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from vcf_esm import Scorer
+from vcf_esm.model.esmtherm import load_esmtherm
+from vcf_esm.model.training.esmtherm import TEST_FOLD
+from vcf_esm.model.training.selection import fold_of
 from vcf_esm.proteins import ProteinVariant, parse_mutant, read_proteins
 from vcf_esm.score import change_of, score_variants
 
 KINDS = {"Substitutions": "sub", "Deletions": "del", "Insertions": "ins", "Double mutants": "double"}
 FEWEST_VARIANTS = 10
-# ESMtherm needs a pass for each variant, so it gets a seeded sample of each assay.
-ESMTHERM_SAMPLE = 300
 
 
 def spearman(table: pd.DataFrame, column: str) -> float:
@@ -72,25 +73,31 @@ def read(path: Path) -> pd.DataFrame:
     return table.assign(name=table.iloc[:, 0], measured=table["ddg" if "ddg" in table else "score"])
 
 
-def scored(folder: Path, options: argparse.Namespace) -> pd.DataFrame:
-    table, proteins = read(folder / "variants.tsv.gz"), read_proteins(folder / "proteins.fa.gz")
-    variants = [ProteinVariant(proteins[row.name], parse_mutant(row.mutant)) for row in table.itertuples()]
-    table = table.join(pd.DataFrame(score_variants(variants, Scorer(cache=options.cache), ["LLR", "DDG"])))
-    table["ESMtherm"] = np.nan
-    if options.esmtherm:
-        from vcf_esm.model.esmtherm import load_esmtherm
+def variants_of(table: pd.DataFrame, folder: Path) -> list[ProteinVariant]:
+    proteins = read_proteins(folder / "proteins.fa.gz")
+    return [ProteinVariant(proteins[row.name], parse_mutant(row.mutant)) for row in table.itertuples()]
 
-        rows = table.sample(frac=1, random_state=0).groupby("name").head(ESMTHERM_SAMPLE).index
-        pairs = [change_of(variants[row]).stability_pair() for row in rows]
-        table.loc[rows, "ESMtherm"] = load_esmtherm(options.esmtherm[0]).changes(pairs)
-    return table
+
+def by_esmtherm(table: pd.DataFrame, folder: Path, checkpoint: str | None, each: int) -> pd.Series:
+    """It needs a pass for each variant, so it gets a seeded sample of `each` from each protein."""
+    if not checkpoint:
+        return pd.Series(np.nan, table.index)
+    rows = table.sample(frac=1, random_state=0).groupby("name").head(each)
+    pairs = [change_of(variant).stability_pair() for variant in variants_of(rows, folder)]
+    return pd.Series(load_esmtherm(checkpoint).changes(pairs), rows.index)
+
+
+def scored(folder: Path, options: argparse.Namespace) -> pd.DataFrame:
+    table = read(folder / "variants.tsv.gz")
+    scores = score_variants(variants_of(table, folder), Scorer(cache=options.cache), ["LLR", "DDG"])
+    return table.join(pd.DataFrame(scores)).assign(ESMtherm=by_esmtherm(table, folder, options.esmtherm, 150))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("held_out", type=Path)
-    parser.add_argument("--esmtherm", nargs=2)
+    parser.add_argument("--esmtherm")
     parser.add_argument("--cache", action="append")
     options = parser.parse_args()
     logging.getLogger("vcf_esm").addHandler(logging.StreamHandler())
@@ -106,9 +113,13 @@ def main() -> None:
     low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])
     print(f"\nSubstitutions, 95% interval from resampling {len(totals)} clusters: {low:.3f} to {high:.3f}")
     if options.esmtherm:
-        tuned = read(options.esmtherm[1]).set_index(["name", "mutant"]).DDG.rename("ESMtherm")
-        shared = {label: rows.join(tuned, ["name", "mutant"], "inner") for label, rows in kinds.items()}
-        rows = [per_protein_row(label, rows, ["ESMtherm", "DDG", "LLR"]) for label, rows in shared.items()]
+        rows = []
+        for label, table in kinds.items():
+            tested = table[table.name.map(clusters).map(fold_of) == TEST_FOLD]
+            each = 100 if label == "Substitutions" else 25
+            tuned = by_esmtherm(tested, sets / "stability_megascale", options.esmtherm, each)
+            shared = tested.loc[tuned.index].assign(ESMtherm=tuned)
+            rows.append(per_protein_row(label, shared, ["ESMtherm", "DDG", "LLR"]))
         show("ESMtherm's test clusters", rows)
 
     columns = ["DDG", "LLR", "ESMtherm"]

@@ -6,6 +6,7 @@ import os
 import pickle
 import random
 import re
+import socket
 import shutil
 
 import esm
@@ -14,6 +15,7 @@ import pytest
 import slow_esm
 import torch
 from builders import FLANK, SHIPPED_CACHE, Model, World, codons, run
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from vcf_esm import Reference, Scorer
 from vcf_esm.cache.folders import CacheFolders
@@ -212,3 +214,19 @@ def test_a_failed_download_of_weights(world):
     assert re.fullmatch(
         rb"error: cannot download config.json of facebook/esm2_t6_8M_UR50D .*\n", result.stderr
     )
+
+
+def test_a_run_with_its_weights_at_hand_calls_no_server(world):
+    matrices(Scorer("esm2-8m"), ["MAKQ"])
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}",
+            "HF_HOME": str(world.folder / "home"),
+            "HF_HUB_CACHE": HF_HUB_CACHE,
+            "NO_PROXY": "127.0.0.1",
+        }
+        result = run("annotate", world.vcf([world.change(7, 3, "")]), *world.options, env=environment)
+        assert b"ESM_INDEL=" in result.stdout
+        hub.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            hub.accept()

@@ -1,6 +1,7 @@
 """Which weights a model name stands for. Needs no torch, and no weights for a named model."""
 
 import hashlib
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,6 +67,8 @@ def weight_files(folder: Path) -> list[Path]:
 
 def hub_file(repository: str, revision: str, name: str) -> Path:
     """Download one file. Raises FileNotFoundError if the repository is there and lacks it."""
+    # Otherwise the client calls the hub even for files that it has.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
