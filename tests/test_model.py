@@ -6,8 +6,8 @@ import os
 import pickle
 import random
 import re
-import socket
 import shutil
+import socket
 
 import esm
 import numpy as np
