@@ -129,6 +129,16 @@ def test_changes_that_a_head_never_saw_get_no_score(untrained):
     assert [predictor.path(PROTEIN, *change) for change in [(1, "K"), (1, "U"), (26, "A")]] == [None] * 3
 
 
+def test_only_a_missing_matrix_is_blamed_on_the_cache(untrained, world):
+    records = [world.change(7, 6, "TGGTGG"), world.change(7, 3, "")]
+    scorer = world.scorer(cached_only=False, heads=list(map(untrained, CHOICES)))
+    two_residues, deletion = world.annotate(records, scorer=scorer)
+    assert ("ESM_INDEL_PATH" in two_residues, "ESM_INDEL_PATH" in deletion) == (False, True)
+    assert world.summary.warnings == []
+    world.annotate(records, scorer=world.scorer(heads=[untrained(DDG, seed=1)]))
+    assert world.summary.warnings[0].startswith("1 scored entries lack")
+
+
 def test_the_default_model_ships_with_all_heads():
     scorer = Scorer()
     assert Predictor(scorer).fields == {PATH, INDEL_PATH, DDG, "POINTS"}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from vcf_esm.alleles.entry import Allele, Batch, Entry, MappedRecord
 from vcf_esm.effects.terms import Change, Status
-from vcf_esm.model.heads import DDG, INDEL_PATH, PATH
+from vcf_esm.model.heads import DDG, PATH
 from vcf_esm.predictions import Predictor
 from vcf_esm.scorer import Scorer, Work
 from vcf_esm.scores.indel import IndelPair
@@ -83,9 +83,8 @@ class EntryScorer:
         entry.status = _SCORED
         entry.indel_path = self.predictor.indel_path(pair)
         entry.ddg = self.predictor.ddg(protein, change.residue, change.removed, change.added)
-        return (entry.indel_path is not None or INDEL_PATH not in self._fields) and (
-            entry.ddg is not None or not self._has_stability(entry)
-        )
+        # A head leaves some changes unscored, so only the cache can say whether it lacks something.
+        return not self.scorer.missing(self.work_for([entry]))
 
     def _has_stability(self, entry: Entry) -> bool:
         change = entry.effect.protein
