@@ -21,8 +21,8 @@ def scorer(tmp_path):
     return Scorer(cache=[tmp_path / "cache", SHIPPED_CACHE], cached_only=True)
 
 
-def explained(variant, scorer, reference=None):
-    console = Console(file=io.StringIO(), width=200)
+def explained(variant, scorer, reference=None, width=200):
+    console = Console(file=io.StringIO(), width=width)
     console.print(explain(variant, reference, scorer))
     return console.file.getvalue()
 
@@ -110,6 +110,14 @@ def test_other_routes_to_a_protein_change_and_the_limits_of_a_score_are_named(sc
     assert "also comes from chr18-31592974-G-" in explained("TTR:V50L", scorer)
     assert "means little where the mRNA decays" in explained("SMAD4:R135*", scorer)
     assert "The start codon is lost" in explained("TTR:c.2T>C", scorer)
+
+
+@pytest.mark.parametrize(
+    ("variant", "change"),
+    [("FECH:E183K", "p.Glu111Lys"), ("NPC1:P1007A", "p.Pro700Ala")],
+)
+def test_an_isoforms_change_stays_whole_in_80_columns(scorer, variant, change):
+    assert change in explained(variant, scorer, width=80)
 
 
 def test_markup_in_a_name_stays_text(gene):

@@ -175,6 +175,9 @@ def _isoform_table(candidate: Candidate) -> Table:
         "Note": [Text(_note(change)) for change in isoforms],
     }
     columns = {title: cells for title, cells in columns.items() if any(cells)}
+    if columns.keys() & {"Path.", "DDG", "NMD"}:
+        # 80 columns have no room for the bars too, and a folded HGVS name is easily misread.
+        columns.pop("", None)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for title in columns:
         justify: JustifyMethod = "right" if title in ("Score", "Path.", "DDG") else "left"
