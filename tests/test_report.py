@@ -28,6 +28,9 @@ def info(key, number="A", type="Float", description=""):
     return f'##INFO=<ID={key},Number={number},Type={type},Description="{description}">'
 
 
+VEP = info("CSQ", ".", "String", "Format: Allele|Consequence|SYMBOL|Gene")
+
+
 class Report:
     def __init__(self, vcf, cache, reference=None, **filters):
         page, table = vcf.parent / "report.html", vcf.parent / "report.tsv"
@@ -270,6 +273,66 @@ def test_a_stop_that_two_snvs_make_together_is_among_the_stops(world):
     rows = {row["HGVSp"]: row for row in reported(world, pair("0/1", "0/1"), ["child"]).rows}
     assert set(rows) == {"p.Leu5=", "p.Leu5Gln"}
     assert all("same codon" in row["cautions"] for row in rows.values())
+
+
+def test_a_homozygous_snv_keeps_its_own_change_beside_a_heterozygous_partner(gene):
+    """AGT and TCT are both serine, so the joint change is not listed, and the other haplotype has TGT."""
+    world = gene(DRAWING.replace("GCT", "AGT"))
+    world.store("MSKQLWEDFGHIR", -13, "esm1b")
+    calls = sorted([(world.change(4, 1, "T"), "1/1"), (world.change(5, 1, "C"), "0/1")])
+    world.annotate([world.line(snv, "GT", call) for snv, call in calls], "a", scorer=world.scorer("esm1b"))
+    assert Report(world.output, world.cache).columns("HGVSp", "evidence", "cautions") == [
+        ("p.Ser2Cys", "PP3 +2", "same codon"),
+        ("p.Ser2Thr", "", "replaced by joint change"),
+    ]
+
+
+def test_a_joint_change_is_not_called_homozygous_without_its_partners_record(world):
+    calls = [(world.change(13, 1, "T"), "0/1"), (world.change(14, 1, "A"), "1/1")]
+    world.annotate([world.line(snv, "GT", call) for snv, call in calls], ["child"])
+    lines = world.output.read_text().splitlines(keepends=True)
+    world.output.write_text("".join(line for line in lines if not line.endswith("0/1\n")))
+    made = Report(world.output, world.cache)
+    assert made.columns("HGVSp", "zygosity") == [("p.Leu5Gln", "hom"), ("p.Leu5Ter", "het or hom")]
+    assert "replaced" not in made.rows[0]["cautions"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("CSQ=A|splice_donor_variant|NEXT|ID_NEXT,A|splice_donor_variant|GENE|ID_GENE", "NEXT"),
+        ("CLNSIG=Pathogenic;CSQ=A|upstream_gene_variant|NEXT|ID_NEXT,A|intron_variant|GENE|ID_GENE", "GENE"),
+        ("CLNSIG=Pathogenic;GENEINFO=NEXT:1|GENE:2", "NEXT"),
+    ],
+)
+def test_a_panel_keeps_an_intronic_candidate_for_any_of_its_genes(world, text, shown):
+    record = world.line(world.edit(world.at(15) + 1, 1, "A"), info=text)
+    made = reported(world, [record], header=[info("CLNSIG", ".", "String"), VEP], genes="GENE")
+    assert made.columns("gene") == [shown]
+    if "CSQ" in text:
+        assert Report(world.output, world.cache, genes="ID_GENE").columns("gene") == [shown]
+
+
+def test_a_splice_site_is_not_hidden_by_a_coding_change(world):
+    record = world.line(world.change(5, 1, "A"), info="CSQ=A|splice_donor_variant|NEXT|ID_NEXT")
+    made = reported(world, [record], header=[VEP])
+    assert made.columns("list", "cautions") == [("missense", "splice site")]
+    assert "splice donor of NEXT" in made.html
+    assert Report(world.output, world.cache, genes="NEXT").rows == made.rows
+
+
+def test_a_splice_site_ranks_first_among_the_unscored(world):
+    donor = world.line(world.edit(world.at(15) + 1, 1, "A"), info="CSQ=A|splice_donor_variant|GENE|ID_GENE")
+    made = reported(world, [world.change(4, 3, ""), donor], header=[VEP])
+    assert made.columns("consequence") == ["splice_donor_variant", "inframe_deletion"]
+
+
+def test_a_synonymous_row_says_if_it_is_off_the_reporting_transcript(gene):
+    world = gene(DRAWING, lambda model: [model.without_exon(1, id="T0", tags=("MANE_Select",)), model])
+    record = world.line(world.edit(world.at(21, 1), 1, "G"), info="CLNSIG=Pathogenic")
+    made = reported(world, [record], header=[info("CLNSIG", ".", "String")])
+    assert made.columns("transcript", "HGVSp", "cautions") == [("T1", "p.Glu7=", "other isoform")]
+    assert "outside the reporting transcript's coding sequence" in made.html
 
 
 def test_another_isoforms_score_never_stands_in(gene):

@@ -112,6 +112,26 @@ def test_every_row_opens(page):
     assert not re.search(r"\b(undefined|NaN|null|false)\b", page.inner_html("main"))
 
 
+def test_a_narrow_window_hides_no_caution_and_no_part_of_an_open_row(page):
+    def right_edge(selector):
+        return max(
+            page.locator(selector).evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")
+        )
+
+    page.locator("#missense .row").first.click()
+    page.set_viewport_size({"width": 900, "height": 900})
+    assert right_edge(".row .chip") <= 900
+    page.set_viewport_size({"width": 600, "height": 900})
+    assert right_edge(".panel .block") <= 600
+
+
+def test_an_unscored_row_on_another_isoform_says_so(show, gene):
+    drawing = "gccacc ATG GCT AAA CAA CTG | TGG GAA GAT TTT | GGC CAT ATC CGT TAA ggctagcc"
+    world = gene(drawing, lambda model: [model.without_exon(1, id="T0", tags=("MANE_Select",)), model])
+    world.annotate([world.edit(world.at(22, 1), 1, "C")])
+    assert show(world.output, world.cache).inner_text("#unscored td.cautions") == "other isoform"
+
+
 def test_long_lists_are_paged_but_printed_whole(show, world):
     variants = [world.change(number, 1, base) for number in range(4, 40) for base in "ACGT"]
     records = [

@@ -47,7 +47,7 @@ def reason_unscored(candidate: Candidate) -> str:
         return ""
     if not candidate.status:
         source = "VEP places it in a splice site" if candidate.known.splice_site else "of its ClinVar status"
-        return f"Outside coding sequence, or symbolic. Listed because {source}."
+        return f"Outside the reference's coding sequence, or symbolic. Listed because {source}."
     status = candidate.change.status or candidate.status
     reason = _REASONS.get(status, status)
     if status == Status.SYNONYMOUS:
@@ -93,6 +93,10 @@ def _points(points: int) -> Remark:
 def cautions(candidate: Candidate) -> list[Remark]:
     change = candidate.change
     remarks = [*_about_the_codon(candidate), *_about_isoforms(candidate)]
+    if candidate.status and (site := candidate.known.splice_site):
+        place = f"{site.removesuffix('_variant').replace('_', ' ')} of {candidate.known.gene or 'a gene'}"
+        text = f"VEP places it in a {place}, on at least one transcript. No score sees that."
+        remarks.insert(0, Remark("splice site", text))
     if any(isoform.is_near_junction for isoform in candidate.isoforms):
         where = "" if change.is_near_junction else " of another isoform"
         text = (
@@ -156,9 +160,14 @@ def _about_isoforms(candidate: Candidate) -> list[Remark]:
             f"The LLR runs from {candidate.llr_min:.1f} to {candidate.llr_max:.1f} over the gene's isoforms."
         )
         remarks.append(Remark("isoform-sensitive", text))
-    if candidate.status == AlleleStatus.OTHER_ISOFORM:
-        text = f"The reporting transcript's protein is unchanged. The row shows {change.accession}."
-        remarks.append(Remark("other isoform", text))
+    if candidate.misses_reporting or candidate.status == AlleleStatus.OTHER_ISOFORM:
+        text = (
+            "It lies outside the reporting transcript's coding sequence, and may be in a splice site there."
+            if candidate.misses_reporting
+            else "It changes no residue of the reporting transcript."
+        )
+        shown = f" The change shown is on {change.accession}." if candidate.isoforms else ""
+        remarks.append(Remark("other isoform", text + shown))
     elif change.kind >= Change.IN_FRAME and (
         worse := [c for c in candidate.isoforms if c.is_counted and c.kind < Change.IN_FRAME]
     ):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from vcf_esm.report.text import whole_number
 
-NO_CALL, NOT_CARRIED, NO_GENOTYPE = "no call", "not carried", "no GT"
+HOMOZYGOUS, NO_CALL, NOT_CARRIED, NO_GENOTYPE = "hom", "no call", "not carried", "no GT"
 
 
 class Call(NamedTuple):
@@ -50,4 +50,4 @@ def _zygosity(genotype: str, alt: str) -> str:
         return "half call"
     if len(alleles) == 1:
         return "hemi"
-    return "hom" if set(alleles) == {alt} else "het"
+    return HOMOZYGOUS if set(alleles) == {alt} else "het"

@@ -44,6 +44,8 @@ class Candidate:
     """Empty if the record's entries could not be matched to the ALT."""
     reports: bool = False
     """Whether `change` is on the gene's reporting transcript."""
+    misses_reporting: bool = False
+    """Whether it is known to lie outside the reporting transcript's coding sequence."""
     llr_min: float | None = None
     llr_max: float | None = None
     is_isoform_sensitive: bool | None = None
@@ -127,7 +129,11 @@ class CandidateReader:
                 read_calls(cells[8:], self._samples, alt_number, len(record.alts)),
                 known,
                 status,
-                IsoformChange(gene=known.gene, consequence=known.splice_site),
+                IsoformChange(
+                    kind=Change.SPLICE if known.splice_site else Change.UNKNOWN,
+                    consequence=known.splice_site,
+                    gene=known.gene,
+                ),
                 [],
             )
             if own:
@@ -202,6 +208,7 @@ class CandidateReader:
             change=change,
             isoforms=isoforms,
             reports=shown is not None,
+            misses_reporting=bool(reporting) and all(c.transcript != reporting for c in isoforms),
             llr_min=min(scores, default=None),
             llr_max=max(scores, default=None),
             is_isoform_sensitive=sensitivity.is_met(scores, len(counted) - len(scores)),

@@ -27,6 +27,7 @@ _SIGNIFICANCE = re.compile(r"(CSQ/)?((clinvar_?)?clnsig|clinvar_sig|clin_sig)", 
 _REVIEW = re.compile(r"(CSQ/)?(clinvar_?)?clnrevstat", re.IGNORECASE)
 _PATHOGENIC = re.compile(r"(?<!non-)pathogenic(?!ity)", re.IGNORECASE)
 _SPLICE_SITE = re.compile(r"splice_(donor|acceptor)_variant")
+_FLANK = re.compile(r"(up|down)stream_gene_variant")
 # A record without our fields can only be a candidate if its text holds one of these.
 TELLING_WORDS = (b"athogenic", b"splice_donor_variant", b"splice_acceptor_variant")
 
@@ -40,9 +41,14 @@ class Known(NamedTuple):
     clinvar_review: str = ""
     clinvar_is_of_site: bool = False
     """The record has, or had, several ALTs, and the status may be another one's."""
-    gene: str = ""
+    genes: tuple[str, ...] = ()
+    """The symbols and IDs that VEP or ClinVar give it, the most affected gene's first."""
     splice_site: str = ""
     """VEP's term, if it places the allele in a splice donor or acceptor."""
+
+    @property
+    def gene(self) -> str:
+        return self.genes[0] if self.genes else ""
 
     @property
     def is_called_pathogenic(self) -> bool:
@@ -100,8 +106,10 @@ class KnownReader:
             next((found for found in map(values, fields) if found.texts), _Values([], True))
             for fields in (self.clinvar_fields, self._review_fields)
         )
-        splicing = [entry for entry in entries if _SPLICE_SITE.search(entry.get("Consequence", ""))]
-        genes = [entry["SYMBOL"] for entry in splicing or entries if entry.get("SYMBOL")]
+        entries = sorted(entries, key=_remoteness)
+        splice_site = _SPLICE_SITE.search(entries[0].get("Consequence", "")) if entries else None
+        genes = [entry.get(key, "") for entry in entries for key in ("SYMBOL", "Gene")]
+        genes += [gene.partition(":")[0] for gene in (record.value("GENEINFO") or "").split("|")]
         return Known(
             frequency=frequency,
             frequency_field=field,
@@ -109,8 +117,8 @@ class KnownReader:
             clinvar=_in_words(clinvar.texts),
             clinvar_review=_in_words(review.texts),
             clinvar_is_of_site=not clinvar.is_sure,
-            gene=genes[0] if genes else (record.value("GENEINFO") or "").partition(":")[0],
-            splice_site=splicing[0]["Consequence"] if splicing else "",
+            genes=tuple(dict.fromkeys(filter(None, genes))),
+            splice_site=splice_site[0] if splice_site else "",
         )
 
     def _info_values(self, record: Record, key: str, alt_number: int, several: bool) -> _Values:
@@ -139,6 +147,11 @@ class KnownReader:
         changes = {(entry.get("Feature"), entry.get("ALLELE_NUM"), entry.get("HGVSc")) for entry in own}
         is_mixed = "Feature" in self._csq and len(changes) > len({feature for feature, _, _ in changes})
         return None if is_mixed or not own else own
+
+
+def _remoteness(entry: dict[str, str]) -> tuple[bool, bool, bool]:
+    terms = entry.get("Consequence", "")
+    return not _SPLICE_SITE.search(terms), bool(_FLANK.search(terms)), not entry.get("SYMBOL")
 
 
 def _vep_labels(record: Record, named: set[str]) -> Sequence[str | None]:

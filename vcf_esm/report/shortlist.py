@@ -9,7 +9,7 @@ import numpy as np
 
 from vcf_esm.alleles.panel import Names, listed_genes, name_key
 from vcf_esm.errors import UsageError
-from vcf_esm.report.calls import NO_CALL
+from vcf_esm.report.calls import HOMOZYGOUS, NO_CALL
 from vcf_esm.report.candidates import Candidate, CandidateReader, Group
 from vcf_esm.report.known import TELLING_WORDS, KnownReader
 from vcf_esm.report.run import Run
@@ -20,7 +20,7 @@ from vcf_esm.vcf.reader import VcfReader
 
 COMMON = 0.01
 """Above this population frequency a candidate ranks after the rarer ones."""
-_NOT_CODING = "outside coding sequence (splice sites in introns too) or symbolic"
+_NOT_CODING = "outside the reference's coding sequence (splice sites in introns too) or symbolic"
 _OTHER_ALTS = "outside coding sequence or symbolic, in a record with several ALTs"
 _NMD_ORDER = {"trigger": 0, "uncertain": 1}
 
@@ -96,19 +96,20 @@ def read_shortlist(reader: VcfReader, run: Run, filters: Filters, reference_gene
     carried, genes_met = [], set()
     for candidate in _read(reader, CandidateReader(run, known, samples), shortlist):
         genes_met |= _gene_keys(candidate)
-        if reason := _why_no_candidate(candidate):
-            shortlist.left_out[reason] += not candidate.is_joint
+        # A joint change that is not listed still decides whether its SNVs' own changes exist.
+        if not candidate.is_joint and (reason := _why_no_candidate(candidate)):
+            shortlist.left_out[reason] += 1
         else:
             carried.append(candidate)
     if filters.genes is not None:
         _read_panel(shortlist, filters.genes, genes_met, reference_genes)
     panel, kept = set(shortlist.panel), []
     for candidate in _with_joints_merged(carried):
-        if reason := _why_filtered(candidate, panel, filters.max_frequency):
-            shortlist.left_out[reason] += not candidate.is_joint
-        else:
+        reason = _why_filtered(candidate, panel, filters.max_frequency)
+        if not reason and candidate.is_of_interest:
             kept.append(candidate)
-    shortlist.left_out = +shortlist.left_out
+        elif reason and not candidate.is_joint:
+            shortlist.left_out[reason] += 1
     for group in Group:
         _rank(shortlist, group, [candidate for candidate in kept if candidate.group is group])
     return shortlist
@@ -170,7 +171,11 @@ def _why_filtered(candidate: Candidate, panel: set[str], max_frequency: float | 
 
 
 def _gene_keys(candidate: Candidate) -> set[str]:
-    return {name_key(name) for name in (candidate.gene, candidate.change.gene_id) if name}
+    """Where other tools' word lists a candidate, their genes count too."""
+    names = [candidate.gene, candidate.change.gene_id]
+    if not candidate.status or candidate.known.splice_site:
+        names += candidate.known.genes
+    return {name_key(name) for name in names if name}
 
 
 def _read_panel(shortlist: Shortlist, genes: Names, met: set[str], in_reference: set[str]) -> None:
@@ -198,7 +203,10 @@ def _with_joints_merged(candidates: list[Candidate]) -> list[Candidate]:
     kept = set()
     for copies in copies_of.values():
         by_sample = zip(*(joint.calls for joint in copies), strict=True)
-        calls = [min(each, key=lambda call: call.zygosity == "hom") for each in by_sample]
+        calls = [min(each, key=lambda call: call.zygosity == HOMOZYGOUS) for each in by_sample]
+        if len(copies) <= len(copies[0].change.partners):
+            # A partner's record was filtered out, and its genotype with it.
+            calls = [c._replace(zygosity="het or hom") if c.zygosity == HOMOZYGOUS else c for c in calls]
         failed = [joint.filter for joint in copies if joint.filter not in ("", "PASS")]
         for joint in copies:
             joint.calls, joint.filter = calls, failed[0] if failed else joint.filter

@@ -125,7 +125,9 @@ const CAUTIONS = {
   value: (row) => (failsFilter(row) ? "FILTER" : row.cautions?.[0]),
   cell: (row) => [
     failsFilter(row) && span("chip failed", `FILTER ${shortened(row.filter, 13)}`),
-    (row.cautions ?? []).filter((label) => label !== "other isoform").map((label) => span("chip caution", label)),
+    (row.cautions ?? [])
+      .filter((label) => label !== "other isoform" || row.list !== "other_isoform")
+      .map((label) => span(label === "splice site" ? "chip against" : "chip caution", label)),
   ],
 };
 const CONSEQUENCE = column("Change", "consequence", (row) => [row.consequence, row.nmd && small(`NMD ${NMD_WORDS[row.nmd]}`)]);

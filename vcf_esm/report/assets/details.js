@@ -15,7 +15,7 @@ function plainTable(titles, lines) {
 
 function isoformScore(isoform) {
   if (isGiven(isoform.llr)) return llrMeter(isoform.llr);
-  if (isGiven(isoform.indel)) return [span("value", fixed(isoform.indel)), span("muted", " indel")];
+  if (isGiven(isoform.indel)) return span("value", fixed(isoform.indel));
   if (isGiven(isoform.stop)) return stopCell(isoform);
   return span("muted", isoform.status);
 }
@@ -24,13 +24,14 @@ function isoformBlock(isoforms) {
   const has = (key) => isoforms.some((isoform) => isGiven(isoform[key]));
   const [hasPath, hasDdg, hasNmd] = ["path", "ddg", "nmd"].map(has);
   const kinds = Object.entries({ llr: "LLR", indel: "Indel score", stop: "Stop score" }).filter(([key]) => has(key));
+  const kindOf = (isoform) => kinds.find(([key]) => isGiven(isoform[key]))?.[1];
   const optional = (value, digits) => html("td", {}, isGiven(value) ? fixed(value, digits) : "");
   const ordered = isoforms.toSorted((a, b) => !a.shown - !b.shown || !b.uncounted - !a.uncounted);
   const lines = ordered.map((isoform) =>
     html("tr", { class: isoform.shown ? "shown" : isoform.uncounted ? "uncounted" : null },
       html("td", {}, isoform.transcript, isoform.roles && small(isoform.roles)),
       html("td", { class: "wraps" }, isoform.protein, " ", span("dna muted", shortened(isoform.dna ?? "", 30))),
-      html("td", {}, isoformScore(isoform), kinds.length > 1 && isGiven(isoform.stop) && small("stop score")),
+      html("td", {}, isoformScore(isoform), kinds.length > 1 && small(kindOf(isoform))),
       hasPath && optional(isoform.path, 2),
       hasDdg && optional(isoform.ddg, 1),
       hasNmd && html("td", {}, NMD_WORDS[isoform.nmd])),
