@@ -100,3 +100,51 @@ def test_a_cached_run_imports_no_torch(scored, tmp_path, monkeypatch):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"torch", "pandas", "sklearn"}
+
+
+def spans(*rows):
+    return "protein_id,start,ref_aa,alt_aa\n" + "".join(f"P1,{row}\n" for row in rows)
+
+
+def test_three_letter_codes_and_old_spellings_of_a_stop(scored):
+    expected = list(map(numbers, scored(mutants("insA5", "K2*", "K2W", "K2*"))))
+    assert all(expected)
+    assert list(map(numbers, scored(mutants("insAla5", "K2X", "k2w", "p.Lys2Stop")))) == expected
+    assert list(map(numbers, scored(spans("5,-,Ala", "2,K,Ter", "2,Lys,Trp", "2,k,*")))) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("2,K,del", "'del' is neither"),
+        ("2,K,fs", "'fs' is neither"),
+        ("2,-,ala", "'ala' is neither"),
+        ("2,K,DEL", "write - for a deletion"),
+        ("2,K,X", "X may mean a stop or a frameshift"),
+        ("2,K,KX", "X may mean a stop or a frameshift"),
+        ("2,K", "alt_aa is empty"),
+        ("2,,W", "ref_aa is empty"),
+    ],
+)
+def test_a_word_or_a_gap_is_not_scored_as_residues(scored, row, message):
+    with pytest.raises(MalformedInputError, match=f"line 2: .*{message}"):
+        scored(spans(row))
+
+
+@pytest.mark.parametrize("delimiter", "\t,")
+@pytest.mark.parametrize("notes", [('"', "new", '"'), ('"as seen', "new", '"twice"'), ("new", '"as', "seen")])
+def test_a_stray_quotation_mark_swallows_no_rows(scored, delimiter, notes):
+    text = "protein_id|mutant|note\n" + "".join(f"P1|K2W|{note}\n" for note in notes)
+    with pytest.raises(MalformedInputError, match="quotation mark"):
+        scored(text.replace("|", delimiter))
+
+
+def test_notes_are_kept_as_text(scored):
+    rows = scored('protein_id,mutant,note\nP1,K2W,"a, b, c\nand d"\nP1,K2W,+\nP1,K2W,=1+1\nP1,K2W,-3\n')
+    assert [row["note"] for row in rows] == ["a, b, c\nand d", "+", "'=1+1", "-3"]
+
+
+def test_an_empty_table_is_not_blamed_on_its_encoding(scored, caplog):
+    with pytest.raises(MalformedInputError, match="no header row"):
+        scored("")
+    assert not caplog.text

@@ -10,12 +10,14 @@ from vcf_esm.files import StrPath
 from vcf_esm.scores.matrix import MAX_PROTEIN_LENGTH
 from vcf_esm.tables import Table, read_table, read_text
 
+SPAN = ("start", "ref_aa", "alt_aa")
 _ONE_LETTER = {name.upper(): letter for letter, name in THREE_LETTERS.items()}
+_IN_THREE_LETTERS = re.compile(f"(?:{'|'.join(THREE_LETTERS.values())})+")
 _AMBIGUOUS_AS_UNKNOWN = str.maketrans("*BJOZ", "XXXXX")
 _RESIDUE = rf"{'|'.join(_ONE_LETTER)}|[A-Z*]"
-_SUBSTITUTION = re.compile(rf"({_RESIDUE})(\d{{1,9}})({_RESIDUE}|=)")
+_SUBSTITUTION = re.compile(rf"({_RESIDUE})(\d{{1,9}})({_RESIDUE}|=|STOP)")
 _DELETION = re.compile(rf"({_RESIDUE})(\d{{1,9}})DEL")
-_INSERTION = re.compile(r"INS([A-Z]+)(\d{1,9})")
+_INSERTION = re.compile(r"INS([A-Z]+)(\d{1,9})", re.IGNORECASE)
 
 
 def read_proteins(path: StrPath) -> dict[str, str]:
@@ -68,28 +70,45 @@ class ProteinVariant(NamedTuple):
 
 def parse_mutant(text: str) -> tuple[Replacement, ...]:
     """Read `A12V`, `p.Ala12Val`, `Q55*`, `K3del`, `insA5` or `A12V:G40S`. Raises ValueError."""
-    parts = [re.sub(r"^(?:P\.)?\(?(.*?)\)?$", r"\1", part.strip()) for part in text.upper().split(":")]
-    if len(parts) == 1 and (found := _DELETION.fullmatch(parts[0])):
+    parts = [re.sub(r"^(?:[pP]\.)?\(?(.*?)\)?$", r"\1", part.strip()) for part in text.split(":")]
+    if len(parts) == 1 and (found := _DELETION.fullmatch(parts[0].upper())):
         return (Replacement(int(found[2]) - 1, _letter(found[1]), ""),)
     if len(parts) == 1 and (found := _INSERTION.fullmatch(parts[0])):
-        return (Replacement(int(found[2]) - 1, "", found[1]),)
+        return (Replacement(int(found[2]) - 1, "", _residues(found[1])),)
     replacements = []
     for part in parts:
-        if not (found := _SUBSTITUTION.fullmatch(part)):
+        if not (found := _SUBSTITUTION.fullmatch(part.upper())):
             raise ValueError(f"'{text[:40]}' is not a change like A12V, Q55*, K3del, insA5 or A12V:G40S")
         ref = _letter(found[1])
-        replacements.append(
-            Replacement(int(found[2]) - 1, ref, ref if found[3] == "=" else _letter(found[3]))
-        )
+        # R54X is how a stop was written before HGVS chose * and Ter.
+        alt = {"=": ref, "X": "*", "STOP": "*"}.get(found[3]) or _letter(found[3])
+        replacements.append(Replacement(int(found[2]) - 1, ref, alt))
     if len({replacement.residue for replacement in replacements}) < len(replacements):
         raise ValueError(f"'{text[:40]}' changes one residue twice")
     return tuple(sorted(replacements))
 
 
+def has_changes(table: Table) -> bool:
+    return table.has("mutant") or all(map(table.has, SPAN))
+
+
+def written_changes(table: Table) -> Iterator[tuple[str, ...]]:
+    """Each row's `mutant` alone, or else its cells of `SPAN`."""
+    mutants = table.column("mutant") if table.has("mutant") else [""] * len(table.rows)
+    spans = map(table.column, SPAN) if all(map(table.has, SPAN)) else ()
+    for mutant, *span in zip(mutants, *spans, strict=True):
+        yield tuple(span) if any(span) and not mutant else (mutant,)
+
+
+def parse_change(cells: tuple[str, ...]) -> tuple[Replacement, ...]:
+    """Read one of `written_changes`. Raises ValueError."""
+    return parse_mutant(*cells) if len(cells) == 1 else _parse_span(*cells)
+
+
 def read_variant_table(path: StrPath) -> Table:
     return read_table(
         path,
-        lambda keys: "mutant" in keys or {"start", "ref_aa", "alt_aa"} <= keys,
+        lambda keys: "mutant" in keys or keys.issuperset(SPAN),
         "a column `mutant`, or the columns `start`, `ref_aa` and `alt_aa`",
     )
 
@@ -97,17 +116,11 @@ def read_variant_table(path: StrPath) -> Table:
 def table_variants(table: Table, proteins: dict[str, str]) -> Iterator[ProteinVariant]:
     """Each row's variant, checked against its protein."""
     names = table.column("protein_id") if table.has("protein_id") else [row[0].strip() for row in table.rows]
-    nothing = [""] * len(names)
-    mutants = table.column("mutant") if table.has("mutant") else nothing
-    has_spans = all(map(table.has, ("start", "ref_aa", "alt_aa")))
-    spans = [table.column(name) if has_spans else nothing for name in ("start", "ref_aa", "alt_aa")]
-    for row, (name, mutant, *span) in enumerate(zip(names, mutants, *spans, strict=True)):
+    for row, (name, cells) in enumerate(zip(names, written_changes(table), strict=True)):
         try:
             if name not in proteins:
                 raise ValueError(f"the FASTA has no protein named '{name[:40]}'")
-            variant = ProteinVariant(
-                proteins[name], parse_mutant(mutant) if mutant or not has_spans else _parse_span(*span)
-            )
+            variant = ProteinVariant(proteins[name], parse_change(cells))
             _check(variant, name)
         except ValueError as error:
             raise table.fault(row, str(error)) from None
@@ -121,9 +134,25 @@ def _letter(name: str) -> str:
 def _parse_span(start: str, ref: str, alt: str) -> tuple[Replacement, ...]:
     if not (found := re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", start)):
         raise ValueError(f"start '{start[:40]}' is not a whole number")
-    if not (ref or alt):
-        raise ValueError("ref_aa and alt_aa are both empty")
-    return (Replacement(int(found[1]) - 1, ref.upper().strip("-"), alt.upper().strip("-")),)
+    if not (ref and alt):
+        raise ValueError(f"{'alt_aa' if ref else 'ref_aa'} is empty: write - for no residue")
+    removed, added = _residues(ref.strip("-")), _residues(alt.strip("-"))
+    if removed and alt == "DEL":
+        raise ValueError("alt_aa DEL would be Asp-Glu-Leu: write - for a deletion, or else AspGluLeu")
+    if added.count("X") > removed.count("X"):
+        raise ValueError("in alt_aa, X may mean a stop or a frameshift: write * for a stop")
+    return (Replacement(int(found[1]) - 1, removed, added),)
+
+
+def _residues(text: str) -> str:
+    """Case tells `Ala` from Ala-Leu-Ala, and words like `del` and `fs` from the residues that they spell."""
+    if _IN_THREE_LETTERS.fullmatch(text):
+        return "".join(map(_letter, re.findall("...", text.upper())))
+    if len(text) > 1 and text != text.upper():
+        raise ValueError(
+            f"'{text[:40]}' is neither residues like AG or AlaGly, nor * for a stop, nor - for none"
+        )
+    return text.upper()
 
 
 def _check(variant: ProteinVariant, name: str) -> None:

@@ -16,9 +16,12 @@ from vcf_esm.errors import MalformedInputError
 from vcf_esm.files import StrPath, open_output, reading
 
 MAX_BYTES = 2**30
+MISSING = frozenset({"", ".", "-", "\N{MINUS SIGN}", "na", "n/a", "#n/a", "nan", "null", "none"})
+"""In lower case."""
 _DELIMITERS = "\t,;"
 _HEADER_WITHIN_LINES = 50
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?|-")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_MAYBE_THOUSANDS = {",": re.compile(r"[-+]?[1-9]\d{0,2},\d{3}"), ".": re.compile(r"[1-9]\d{0,2}\.\d{3}")}
 
 
 def read_text(path: StrPath) -> str:
@@ -30,7 +33,7 @@ def read_text(path: StrPath) -> str:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise MalformedInputError(f"{path} is over the limit of {MAX_BYTES >> 30} GiB for a table; split it")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup if data else ""
     if text is None or "\0" in text:
         raise MalformedInputError(
             f"{path} is not text. From a spreadsheet, save it as CSV or tab-separated text."
@@ -66,15 +69,27 @@ class Table:
 
     def numbers(self, name: str) -> list[float]:
         """A column's numbers, written with a decimal point or comma; NaN where one is missing."""
-        values = []
-        for row, cell in enumerate(self.column(name)):
-            cell = cell.replace("\N{MINUS SIGN}", "-")
-            if cell.lower() in ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"):
-                values.append(float("nan"))
-            elif _NUMBER.fullmatch(cell):
-                values.append(float(cell.replace(",", ".")))
-            else:
+        written = {
+            row: cell.replace("\N{MINUS SIGN}", "-")
+            for row, cell in enumerate(self.column(name))
+            if cell.lower() not in MISSING
+        }
+        values = [float("nan")] * len(self.rows)
+        for row, cell in written.items():
+            if not _NUMBER.fullmatch(cell):
                 raise self.fault(row, f"'{cell}' in column '{name}' is not a number")
+            values[row] = float(cell.replace(",", "."))
+        for mark, pattern in _MAYBE_THOUSANDS.items():
+            # Beside 830, the order of 1,250 depends on its mark, unless a number like 0,5 shows what that is.
+            marked = [row for row, cell in written.items() if mark in cell]
+            has_others = any(values[row] and mark not in cell for row, cell in written.items())
+            if marked and has_others and all(pattern.fullmatch(written[row]) for row in marked):
+                cell = written[marked[0]]
+                raise self.fault(
+                    marked[0],
+                    f"'{cell}' in column '{name}' may be {cell.replace(mark, '')} or {values[marked[0]]:g}: "
+                    "save the column with two or four decimals and no thousands separator",
+                )
         return values
 
     def fault(self, row: int, reason: str) -> MalformedInputError:
@@ -88,7 +103,7 @@ def read_table(path: StrPath, is_header: Callable[[set[str]], bool], expected: s
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             _, cells = next(_records([line], delimiter, path, skipped), (0, []))
             if is_header(set(map(column_key, cells))):
-                return _table(path, _records(lines[skipped:], delimiter, path, skipped))
+                return _table(path, _records(lines[skipped:], delimiter, path, skipped), delimiter)
     raise MalformedInputError(
         f"{path} has no header row with {expected}, separated by tabs, commas or semicolons"
     )
@@ -107,7 +122,7 @@ def _records(
         raise MalformedInputError(f"{path}, line {skipped + reader.line_num}: {error}") from error
 
 
-def _table(path: StrPath, records: Iterator[tuple[int, list[str]]]) -> Table:
+def _table(path: StrPath, records: Iterator[tuple[int, list[str]]], delimiter: str) -> Table:
     _, header = next(records)
     numbered = [(number, cells) for number, cells in records if cells != header]
     for number, cells in numbered:
@@ -118,6 +133,13 @@ def _table(path: StrPath, records: Iterator[tuple[int, list[str]]]) -> Table:
         # An unclosed quote would silently swallow the rows after it.
         if cells[-1].endswith("\n") and number == numbered[-1][0] and cells[-1].count("\n") > 1:
             raise MalformedInputError(f"{path}, before line {number}: a quotation mark is never closed")
+        for place, cell in enumerate(cells):
+            # So would one that a mark in a later row closes: the cell then holds that row's first cells.
+            _, is_broken, last_line = cell.rpartition("\n")
+            if is_broken and cell.count(delimiter) >= len(header) - 1 and last_line.count(delimiter) >= place:
+                raise MalformedInputError(
+                    f"{path}, before line {number}: a stray quotation mark joins several rows into one cell"
+                )
         cells += [""] * (len(header) - len(cells))
     used = [
         place for place, title in enumerate(header) if title.strip() or any(row[place] for _, row in numbered)
@@ -132,12 +154,9 @@ def _table(path: StrPath, records: Iterator[tuple[int, list[str]]]) -> Table:
 
 def as_spreadsheet_text(cell: str) -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
-    start = cell.lstrip()
-    return (
-        f"'{cell}"
-        if start.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(start.rstrip())
-        else cell
-    )
+    text = cell.strip()
+    is_harmless = text in ("+", "-") or _NUMBER.fullmatch(text)
+    return f"'{cell}" if text.startswith(("=", "+", "-", "@")) and not is_harmless else cell
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
