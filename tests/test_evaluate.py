@@ -303,3 +303,67 @@ def test_results_never_replace_the_input(table, tmp_path):
         with pytest.raises(UsageError):
             measure(path, output)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("cells", [("1,250", "830"), ("1.250", "830"), ("1,250", "2.5"), ("1.250", "2,5")])
+def test_a_mark_that_may_separate_thousands_is_not_guessed(table, cells):
+    path = table("label LLR reads\n1 -9 {}\n0 -1 {}".format(*cells))
+    with pytest.raises(MalformedInputError, match=r"line 2: '1.250' in column 'reads' may be 1250 or 1\.25"):
+        measure(path, compare=[Signed("reads", True)])
+
+
+def test_three_decimals_are_read_where_the_column_shows_what_they_are(table):
+    path = table("label LLR a b\n1 -9.512 1,250 1.250\n0 -1 0,5 2.125\n0 -2 3 NA")
+    found = measure(path, compare=[Signed("a", True), Signed("b", True)])
+    assert found.variants.kept[0].others == {"a": 1.25, "b": 1.25}
+
+
+def test_a_gene_id_does_not_pass_for_an_unseen_symbol(table, tmp_path):
+    scorer = Scorer("esm2-8m", heads=[head_that_saw(tmp_path / "head", genes=["OLD"])])
+
+    def subsets(titles, cells):
+        found = measure(table(f"{titles} label PATH\n{cells} 1 .9\n{cells} 0 .1"), scorer=scorer)
+        return [subset for _, _, subset in figures(found)]
+
+    assert subsets("Gene SYMBOL", "ENSG00000118271 OLD") == ["seen in training"]
+    for name in ("ENSG00000118271.12", "7276", "HGNC:12405"):
+        assert subsets("Gene", name) == ["perhaps seen in training"]
+
+
+def test_a_protein_named_after_a_training_gene_is_seen(table, tmp_path):
+    (proteins := tmp_path / "proteins.fa").write_text(f">OLD\n{PROTEIN}\n")
+    scorer = Scorer("esm2-8m", cached_only=True, heads=[head_that_saw(tmp_path / "head", genes=["OLD"])])
+    matrix = np.zeros((len(PROTEIN), 20), np.int16)
+    scorer.store.add([Row.of(scorer.model.identity, PROTEIN, scorer.heads[PATH].kind, "fp32", matrix)])
+    found = measure(table("protein_id mutant label\nOLD A2W 1\nOLD K3R 0"), scorer=scorer, proteins=proteins)
+    assert [subset for _, _, subset in figures(found)] == ["seen in training"]
+
+
+def test_several_substitutions_in_a_vcf_are_not_indels(world):
+    changes = [world.change(4, 6, "TGGTGG"), world.change(7, 3, "")]
+    vcf = world.vcf(
+        [world.line(one, info="CLNSIG=Benign") for one in changes], header=declared(("CLNSIG", "."))
+    )
+    found = measure(vcf, scorer=world.scorer(cached_only=False), reference=world.reference)
+    assert [variant.kind for variant in found.variants.kept] == ["several substitutions", "in-frame indel"]
+
+
+def test_the_kind_of_a_span_is_that_of_the_change_that_is_scored(table):
+    found = measure(table("id start ref_aa alt_aa label PLLR\nX 2 NA QW 1 -1\nX 2 Lys Ala 0 -2"))
+    assert [variant.kind for variant in found.variants.kept] == ["several substitutions", "missense"]
+
+
+def test_rows_of_no_assay_are_reported(table):
+    rows = [f"{'a' if n < 10 else '~'} {n} {n}" for n in range(14)]
+    found = measure(table("\n".join(["assay_id score LLR", *rows])), assay=Signed("score", False))
+    assert found.warnings == ["4 variants name no assay, so they are in no figure per assay."]
+
+
+def test_a_measurement_that_score_renamed_is_not_replaced_by_the_prediction(table):
+    path = table("\n".join(["mutant input_DDG LLR DDG", *(f"A2V {-n} {n} {n}" for n in range(10))]))
+    with pytest.raises(UsageError, match="name input_DDG"):
+        measure(path, assay=Signed("DDG", False))
+    assert set(figures(measure(path, assay=Signed("input_DDG", False)), "spearman")) == {
+        ("missense", "ESM_LLR", "all"),
+        ("missense", "ESM_DDG", "perhaps seen in training"),
+    }

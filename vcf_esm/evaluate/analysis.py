@@ -182,6 +182,8 @@ def _warnings(variants: Variants, results: list[Result]) -> Iterator[str]:
     names = Counter((variant.gene, variant.name) for variant in variants.kept)
     if repeats := names.total() - len(names):
         yield f"{repeats:,} rows repeat an earlier variant. Each row counts, so intervals may be too narrow."
+    if 0 < (unnamed := sum(not variant.gene for variant in variants.kept)) < len(variants.kept):
+        yield f"{unnamed:,} variants name no {variants.group}, so they are in no figure per {variants.group}."
     if any(SPEARMAN in result.figures and len(result.sample.rows_by_gene) > 1 for result in results):
         yield "Spearman over several genes assumes one scale. If they differ, use the mean per gene."
     chance = 0.0 if variants.assay else 0.5

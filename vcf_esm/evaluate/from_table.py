@@ -12,16 +12,16 @@ from vcf_esm.evaluate.question import INDEL, OWN_SCORES, Question
 from vcf_esm.evaluate.variants import Variant, Variants
 from vcf_esm.files import StrPath
 from vcf_esm.model.heads import DDG, PATH
-from vcf_esm.proteins import parse_mutant, read_proteins, table_variants
+from vcf_esm.proteins import SPAN, has_changes, parse_change, read_proteins, table_variants, written_changes
 from vcf_esm.score import score_variants
 from vcf_esm.scorer import Scorer
 from vcf_esm.tables import Table, column_key, read_table
 
 _LABELS = ("label", "CLNSIG", "clinical_significance", "classification", "germline_classification", "class")
 _REVIEWS = ("CLNREVSTAT", "review_status", "germline_review_status", "stars")
-_SYMBOLS = ("gene", "ESM_GENE", "gene_symbol", "symbol", "gene_name")
+# Beside a symbol, as in VEP's tables, `gene` holds an ID.
+_SYMBOLS = ("gene_symbol", "symbol", "gene_name", "gene", "ESM_GENE")
 _ASSAYS = ("assay_id", "DMS_id", "assay", "assay_name")
-_SPAN = ("start", "ref_aa", "alt_aa")
 _NO_NAME = ("", ".", "-", "NA", "N/A", "#N/A", "nan")
 
 
@@ -38,6 +38,13 @@ def read_labelled_table(
     if len(present := [name for name in candidates if table.has(name)]) > 1:
         raise UsageError(f"{path} has the columns {' and '.join(present)}: choose one with --label")
     found = Variants(str(path), present[0], question.assay, list(question.compare))
+    if (
+        found.truth in (score.column for score in OWN_SCORES.values())
+        and f"input_{found.truth}" in table.header
+    ):
+        raise UsageError(
+            f"in {path}, {found.truth} is the prediction that `score` added: name input_{found.truth} instead"
+        )
     truths = _truths(table, question, found)
     others = {other.name: _only(table, other.name).numbers(other.name) for other in question.compare}
     rows = [row for row, truth in enumerate(truths) if truth is not None]
@@ -73,7 +80,8 @@ def read_labelled_table(
                     scores[row],
                     {name: values[row] for name, values in others.items() if not math.isnan(values[row])},
                     nmd[row],
-                    symbols[row],
+                    # Without its sequence, a protein's name would pass for the symbol of an unseen gene.
+                    symbols[row] or (names[row] if proteins else ""),
                     sequences[row],
                 )
             )
@@ -146,7 +154,7 @@ def _computed_scores(
     table: Table, rows: list[int], question: Question, scorer: Scorer, proteins: StrPath
 ) -> tuple[list[str], list[dict[str, float]]]:
     """Each row's protein and scores. Only `rows` go to the model."""
-    if not (table.has("mutant") or all(map(table.has, _SPAN))):
+    if not has_changes(table):
         raise MalformedInputError(
             f"to be scored, {table.path} needs a column `mutant`, or `start`, `ref_aa` and `alt_aa`"
         )
@@ -170,9 +178,8 @@ def _as_fields(scores: dict[str, float]) -> dict[str, float]:
 
 def _protein_names(table: Table) -> list[str]:
     """As `score` reads them: from the first column, unless that is plainly something else."""
-    names_changes = table.has("mutant") or all(map(table.has, _SPAN))
-    is_other = column_key(table.header[0]) in ("mutant", *_SPAN, *map(column_key, _LABELS))
-    return _first(table, ["protein_id", *table.header[: names_changes and not is_other]])
+    is_other = column_key(table.header[0]) in ("mutant", *SPAN, *map(column_key, _LABELS))
+    return _first(table, ["protein_id", *table.header[: has_changes(table) and not is_other]])
 
 
 def _groups(
@@ -192,16 +199,13 @@ def _groups(
 def _changes(table: Table) -> list[tuple[str, str | None]]:
     """Each row's change as it was written, and its kind if that tells it."""
     changes: list[tuple[str, str | None]] = []
-    spans = (_first(table, [name]) for name in _SPAN)
-    for mutant, start, ref, alt in zip(_first(table, ["mutant"]), *spans, strict=True):
+    for cells in written_changes(table):
         kind = None
-        if mutant:
-            with suppress(ValueError):
-                replacements = parse_mutant(mutant)
-                kind = _kind("".join(r.removed for r in replacements), "".join(r.added for r in replacements))
-        elif start and (ref or alt):
-            mutant, kind = f"{start} {ref or '-'}>{alt or '-'}", _kind(ref.upper(), alt.upper())
-        changes.append((mutant, kind))
+        with suppress(ValueError):
+            replacements = parse_change(cells)
+            kind = _kind("".join(r.removed for r in replacements), "".join(r.added for r in replacements))
+        text = cells[0] if len(cells) == 1 else "{} {}>{}".format(*cells)
+        changes.append(("" if text in _NO_NAME else text, kind))
     return changes
 
 

@@ -12,7 +12,7 @@ from vcf_esm.annotate import annotate
 from vcf_esm.errors import MalformedInputError, UsageError
 from vcf_esm.evaluate import variants as kinds
 from vcf_esm.evaluate.labels import CLASSES
-from vcf_esm.evaluate.question import OWN_SCORES, STOP, Question, Signed
+from vcf_esm.evaluate.question import OWN_SCORES, Question, Signed
 from vcf_esm.evaluate.variants import Variant, Variants
 from vcf_esm.files import StrPath
 from vcf_esm.reference.source import Reference
@@ -218,10 +218,11 @@ def _read(
 
 
 def _kind(scores: dict[str, float], record: Record, alt: int) -> str:
-    if STOP not in scores:
-        return kinds.kind_of_scores(scores)
-    # A scored change lies within one exon, so the alleles' lengths tell whether the frame shifts.
-    return kinds.FRAMESHIFT if (len(record.alts[alt]) - len(record.ref)) % 3 else kinds.STOP_GAIN
+    # A scored change lies within one exon, so the alleles' lengths tell how the coding length changes.
+    kind, growth = kinds.kind_of_scores(scores), len(record.alts[alt]) - len(record.ref)
+    if kind == kinds.TRUNCATING:
+        return kinds.FRAMESHIFT if growth % 3 else kinds.STOP_GAIN
+    return kinds.SUBSTITUTIONS if kind == kinds.IN_FRAME and not growth else kind
 
 
 def _add_proteins(variants: list[Variant], transcripts: list[str], annotator: Annotator) -> None:

@@ -3,12 +3,14 @@
 import re
 from functools import lru_cache
 
+from vcf_esm.tables import MISSING
+
 PATHOGENIC, BENIGN, UNCERTAIN = "pathogenic", "benign", "VUS"
 CLASSES = (PATHOGENIC, BENIGN, UNCERTAIN)
 NO_LABEL, CONFLICTING, NOT_A_CLASS = "no label", "conflicting labels", "label is not a class of pathogenicity"
 UNKNOWN = "label not understood"
 
-_MISSING = {"", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+_MISSING = MISSING | {"?"}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _TERMS = {
     PATHOGENIC: r"(likely |probably )?pathogenic|l?pv?|plp|class [45]|true",

@@ -1,5 +1,6 @@
 """Labelled and scored variants, whichever kind of file they came from."""
 
+import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ MISSENSE, SUBSTITUTIONS, IN_FRAME = "missense", "several substitutions", "in-fra
 STOP_GAIN, FRAMESHIFT, TRUNCATING = "stop-gain", "frameshift", "stop-gain or frameshift"
 UNSTATED = "unstated change"
 KINDS = (MISSENSE, SUBSTITUTIONS, IN_FRAME, STOP_GAIN, FRAMESHIFT, TRUNCATING, UNSTATED)
+_GENE_ID = re.compile(r"(ENS[A-Z]*G|HGNC:)?\d+(\.\d+)?")
 
 
 @dataclass(slots=True)
@@ -31,10 +33,14 @@ class Variant:
     protein: str = ""
 
     def was_seen(self, training: TrainingProteins | None) -> bool | None:
-        if training is None or not (self.protein or (self.symbol and training.genes)):
+        if training is None:
             return None
-        has_gene = not training.genes.isdisjoint((self.symbol, self.symbol.upper()))
-        return has_gene or sequence_hash(self.protein) in training.hashes
+        if not training.genes.isdisjoint((self.symbol, self.symbol.upper())):
+            return True
+        if self.protein:
+            return sequence_hash(self.protein) in training.hashes
+        # That an ID is not in a list of symbols says nothing.
+        return False if training.genes and self.symbol and not _GENE_ID.fullmatch(self.symbol) else None
 
 
 @dataclass
