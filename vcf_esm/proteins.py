@@ -113,10 +113,13 @@ def read_variant_table(path: StrPath) -> Table:
     )
 
 
+def protein_names(table: Table) -> list[str]:
+    return table.column("protein_id") if table.has("protein_id") else [row[0].strip() for row in table.rows]
+
+
 def table_variants(table: Table, proteins: dict[str, str]) -> Iterator[ProteinVariant]:
     """Each row's variant, checked against its protein."""
-    names = table.column("protein_id") if table.has("protein_id") else [row[0].strip() for row in table.rows]
-    for row, (name, cells) in enumerate(zip(names, written_changes(table), strict=True)):
+    for row, (name, cells) in enumerate(zip(protein_names(table), written_changes(table), strict=True)):
         try:
             if name not in proteins:
                 raise ValueError(f"the FASTA has no protein named '{name[:40]}'")

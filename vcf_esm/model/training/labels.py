@@ -9,7 +9,7 @@ from vcf_esm.errors import MalformedInputError
 from vcf_esm.files import StrPath
 from vcf_esm.model.heads import TrainingProteins
 from vcf_esm.model.training.selection import fold_of
-from vcf_esm.proteins import read_proteins, read_variant_table, table_variants
+from vcf_esm.proteins import protein_names, read_proteins, read_variant_table, table_variants
 from vcf_esm.score import Change, change_of, extended_header
 from vcf_esm.tables import Table, read_table, write_table
 
@@ -52,9 +52,9 @@ def read_measured(
 ) -> Labelled:
     """A protein's group is in the column `group` of this table or of `groups`; else it stands alone."""
     table = read_variant_table(variants)
-    names = _names(table)
+    names = protein_names(table)
     source = read_table(groups, lambda keys: group in keys, f"a column `{group}`") if groups else table
-    cells = zip(_names(source), source.column(group), strict=True) if source.has(group) else ()
+    cells = zip(protein_names(source), source.column(group), strict=True) if source.has(group) else ()
     listed = {name: cell for name, cell in cells if cell.strip("-.")}
     if groups and (absent := set(names) - listed.keys()):
         raise MalformedInputError(f"{groups} gives no {group} for '{min(absent)}'")
@@ -92,7 +92,3 @@ def seen_in(examples: Iterable[Example]) -> TrainingProteins:
 
 def _text(cell: str | float) -> str:
     return cell if isinstance(cell, str) else "" if math.isnan(cell) else f"{cell:z.3f}"
-
-
-def _names(table: Table) -> list[str]:
-    return table.column("protein_id") if table.has("protein_id") else [row[0].strip() for row in table.rows]
