@@ -85,6 +85,19 @@ def test_the_table_has_the_numbers_of_the_vcf(example):
     assert rows["p.Met1?"]["reason"] == "The start codon is lost."
 
 
+def test_the_table_has_the_heads_numbers_of_each_alt(example):
+    rows = {(row["pos"], row["alt"]): row for row in Report(*example).rows if row["id"]}
+    compared = set()
+    for cells in (line.split("\t") for line in example[0].read_text().splitlines() if line[0] != "#"):
+        for name, values in re.findall(r"ESM_(PATH|INDEL_PATH|POINTS|DDG)=([^;]*)", cells[7]):
+            for alt, value in zip(cells[4].split(","), values.split(","), strict=True):
+                row = rows[cells[1], alt]
+                is_withheld = name == "POINTS" and "replaced" in row["cautions"]
+                assert row[name] == ("" if is_withheld or value == "." else value)
+                compared.add(name)
+    assert compared == {"PATH", "INDEL_PATH", "POINTS", "DDG"}
+
+
 def test_lists_are_ranked_by_their_own_scores(example):
     rows = Report(*example).rows
     missense = [row for row in rows if row["list"] == "missense" and "replaced" not in row["cautions"]]

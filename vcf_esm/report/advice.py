@@ -31,8 +31,9 @@ def consequence_in_words(change: IsoformChange) -> str:
     return words.replace("inframe", "in-frame").replace("_", " ")
 
 
-def transcript_roles(change: IsoformChange) -> list[str]:
+def transcript_roles(change: IsoformChange, reports: bool = False) -> list[str]:
     roles = {
+        "reporting": reports,
         "MANE Select": change.is_mane_select,
         "MANE Plus Clinical": Flag.MANE_PLUS_CLINICAL in change.flags,
         "canonical": change.is_canonical and not change.is_mane_select,
@@ -62,14 +63,14 @@ def evidence(candidate: Candidate) -> Remark | None:
         return None
     if change.points is not None:
         return _points(change.points)
-    if candidate.nmd == "trigger":
+    if change.nmd == "trigger":
         return Remark(
             "consider PVS1",
             "The mRNA is expected to decay. PVS1 applies only if loss of function causes the disease and "
             "the exon is in the transcripts that matter.",
         )
-    if candidate.nmd:
-        verb = "may escape" if candidate.nmd == "uncertain" else "is expected to escape"
+    if change.nmd:
+        verb = "may escape" if change.nmd == "uncertain" else "is expected to escape"
         return Remark(
             "review lost region",
             f"The mRNA {verb} decay and give a shortened protein. The strength of PVS1 then depends on "

@@ -49,7 +49,6 @@ class Candidate:
     llr_min: float | None = None
     llr_max: float | None = None
     is_isoform_sensitive: bool | None = None
-    nmd: str = ""
     overlapping_gene: str = ""
     """The other gene, if that is the one that the record's own fields describe."""
     joints: tuple["Candidate", ...] = ()
@@ -158,12 +157,13 @@ class CandidateReader:
         fields: Mapping[str, str],
     ) -> Iterator[Candidate]:
         genes = list(dict.fromkeys(change.gene_id for change in changes))
-        named = [change for change in changes if change.transcript == fields.get("ESM_TRANSCRIPT")] or [
-            change for change in changes if change.gene == fields.get("ESM_GENE")
-        ]
+        named = min(
+            changes,
+            key=lambda c: (c.transcript != fields.get("ESM_TRANSCRIPT"), c.gene != fields.get("ESM_GENE")),
+        )
         for gene in genes:
             isoforms = [change for change in changes if change.gene_id == gene]
-            described = gene == (named or changes)[0].gene_id
+            described = gene == named.gene_id
             if described:
                 reporting = fields.get("ESM_TRANSCRIPT", "")
             else:
@@ -173,10 +173,9 @@ class CandidateReader:
             if described:
                 candidate.status = blank.status
                 if len(genes) == 1:
-                    sensitive = whole_number(fields.get("ESM_ISV"))
-                    candidate.is_isoform_sensitive = None if sensitive is None else bool(sensitive)
+                    candidate.is_isoform_sensitive = _is_sensitive(fields)
             else:
-                candidate.overlapping_gene = (named or changes)[0].gene
+                candidate.overlapping_gene = named.gene
             in_cis = [
                 self._joint(candidate, group, reporting)
                 for group in _by_partners([joint for joint in joints if joint.gene_id == gene])
@@ -212,7 +211,6 @@ class CandidateReader:
             llr_min=min(scores, default=None),
             llr_max=max(scores, default=None),
             is_isoform_sensitive=sensitivity.is_met(scores, len(counted) - len(scores)),
-            nmd=change.nmd,
         )
 
     def _joint(self, single: Candidate, isoforms: list[IsoformChange], reporting: str) -> Candidate:
@@ -249,6 +247,11 @@ def _allele_fields(record: Record) -> list[dict[str, str]]:
     return alleles
 
 
+def _is_sensitive(fields: Mapping[str, str]) -> bool | None:
+    sensitive = whole_number(fields.get("ESM_ISV"))
+    return None if sensitive is None else bool(sensitive)
+
+
 def _from_fields_alone(blank: Candidate, fields: Mapping[str, str]) -> Candidate:
     change = IsoformChange(
         gene=fields.get("ESM_GENE", ""),
@@ -256,18 +259,17 @@ def _from_fields_alone(blank: Candidate, fields: Mapping[str, str]) -> Candidate
         llr=number(fields.get("ESM_LLR")),
         pllr=number(fields.get("ESM_INDEL")),
         stop=number(fields.get("ESM_STOP")),
+        nmd=fields.get("ESM_NMD", ""),
         path=number(fields.get("ESM_PATH")),
         indel_path=number(fields.get("ESM_INDEL_PATH")),
         points=whole_number(fields.get("ESM_POINTS")),
         ddg=number(fields.get("ESM_DDG")),
     )
-    sensitive = whole_number(fields.get("ESM_ISV"))
     return replace(
         blank,
         change=change,
         reports=True,
         llr_min=number(fields.get("ESM_LLR_MIN")),
         llr_max=number(fields.get("ESM_LLR_MAX")),
-        is_isoform_sensitive=None if sensitive is None else bool(sensitive),
-        nmd=fields.get("ESM_NMD", ""),
+        is_isoform_sensitive=_is_sensitive(fields),
     )

@@ -70,6 +70,10 @@ class IsoformChange(NamedTuple):
         return next((score for score in (self.llr, self.indel, self.stop) if score is not None), None)
 
     @property
+    def pathogenicity(self) -> float | None:
+        return self.indel_path if self.path is None else self.path
+
+    @property
     def accession(self) -> str:
         return self.hgvs_c.rpartition(":")[0] or self.transcript
 

@@ -107,7 +107,7 @@ def _sections(candidate: Candidate, context: Context, rules: Rules) -> Iterator[
 
 def _facts(candidate: Candidate, context: Context, rules: Rules) -> Iterator[tuple[str, str]]:
     change, entry = candidate.change, context.entry
-    roles = ", ".join(["reporting"] * candidate.reports + advice.transcript_roles(change))
+    roles = ", ".join(advice.transcript_roles(change, candidate.reports))
     yield "Variant", candidate.name
     yield "Transcript", (change.hgvs_c or change.transcript) + (f" ({roles})" if roles else "")
     if entry:
@@ -133,21 +133,20 @@ def _scores(candidate: Candidate, context: Context, rules: Rules) -> Iterator[tu
         yield "LLR", f"{change.llr:.3f} (lower is worse){rank}"
     if change.indel is not None:
         yield "Indel score", f"{change.indel:.3f} (lower is worse)"
-    for probability in (change.path, change.indel_path):
-        if probability is not None:
-            yield "Pathogenicity", f"{probability:.3f} (0 to 1; higher is worse)"
+    if change.pathogenicity is not None:
+        yield "Pathogenicity", f"{change.pathogenicity:.3f} (0 to 1; higher is worse)"
     if change.ddg is not None:
         yield "Stability", f"{change.ddg:+.3f} kcal/mol (negative destabilises)"
-    if candidate.nmd:
+    if change.nmd:
         distance = change.nmd_distance
         side = "past" if distance is not None and distance < 0 else "before"
         junction = "last junction" if rules.nmd_rule == "transcript" else "last coding junction"
         place = "" if distance is None else f"; the new stop is {abs(distance):,} bp {side} the {junction}"
-        yield "NMD", _NMD_WORDS[candidate.nmd] + place
+        yield "NMD", _NMD_WORDS[change.nmd] + place
     if context.share_lost is not None:
         yield "Protein lost", f"{context.share_lost:.1%}"
     if change.stop is not None:
-        meaning = "it means little where the mRNA decays" if candidate.nmd == "trigger" else "lower is worse"
+        meaning = "it means little where the mRNA decays" if change.nmd == "trigger" else "lower is worse"
         yield "Stop score", f"{change.stop:.3f} ({meaning})"
 
 
@@ -169,7 +168,7 @@ def _isoform_table(candidate: Candidate) -> Table:
         "Change": [Text(change.protein or advice.consequence_in_words(change)) for change in isoforms],
         "Score": [_score(change) for change in isoforms],
         "": [_bar(change) for change in isoforms],
-        "Path.": [_decimal(change.indel_path if change.path is None else change.path) for change in isoforms],
+        "Path.": [_decimal(change.pathogenicity) for change in isoforms],
         "DDG": [_decimal(change.ddg) for change in isoforms],
         "NMD": [change.nmd for change in isoforms],
         "Note": [Text(_note(change)) for change in isoforms],

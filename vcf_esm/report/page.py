@@ -120,11 +120,11 @@ def _row(candidate: Candidate, context: Context, samples: dict[str, int]) -> Jso
         "llrMax": candidate.llr_max,
         "indel": change.indel,
         "stop": change.stop,
-        "path": change.indel_path if change.path is None else change.path,
+        "path": change.pathogenicity,
         "points": change.points if advice.evidence(candidate) else None,
         "superseded": candidate.is_superseded,
         "ddg": change.ddg,
-        "nmd": candidate.nmd,
+        "nmd": change.nmd,
         "nmdDistance": change.nmd_distance,
         "lost": None if lost is None else round(lost, 4),
         "reason": advice.reason_unscored(candidate),
@@ -141,11 +141,10 @@ def _details(candidate: Candidate) -> Json:
 
 def _isoform(change: IsoformChange, candidate: Candidate) -> Json:
     is_shown = change is candidate.change
-    roles = ["reporting"] * (is_shown and candidate.reports) + advice.transcript_roles(change)
     return _present(
         {
             "transcript": change.accession,
-            "roles": ", ".join(roles),
+            "roles": ", ".join(advice.transcript_roles(change, is_shown and candidate.reports)),
             "shown": is_shown,
             "uncounted": not change.is_counted,
             "dna": change.dna,
@@ -153,7 +152,7 @@ def _isoform(change: IsoformChange, candidate: Candidate) -> Json:
             "llr": change.llr,
             "indel": change.indel,
             "stop": change.stop,
-            "path": change.indel_path if change.path is None else change.path,
+            "path": change.pathogenicity,
             "ddg": change.ddg,
             "nmd": change.nmd,
             "status": "" if change.score is not None else change.status.replace("_", " "),

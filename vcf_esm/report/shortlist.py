@@ -216,11 +216,7 @@ def _with_joints_merged(candidates: list[Candidate]) -> list[Candidate]:
 
 def _rank(shortlist: Shortlist, group: Group, candidates: list[Candidate]) -> None:
     """A probability ranks a list only if every candidate has one, so that none sinks for the lack of it."""
-    probabilities = {
-        Group.MISSENSE: [candidate.change.path for candidate in candidates],
-        Group.INDEL: [candidate.change.indel_path for candidate in candidates],
-    }
-    by_probability = None not in probabilities.get(group, [None])
+    by_probability = all(candidate.change.pathogenicity is not None for candidate in candidates)
 
     def order(candidate: Candidate) -> tuple[float, ...]:
         change, known = candidate.change, candidate.known
@@ -228,12 +224,12 @@ def _rank(shortlist: Shortlist, group: Group, candidates: list[Candidate]) -> No
         score = inf if change.score is None else change.score
         if group is Group.STOP:
             # The stop score says little where the mRNA decays, so those keep the order of the VCF.
-            return is_common, _NMD_ORDER.get(candidate.nmd, 2), 0 if candidate.nmd == "trigger" else score
+            return is_common, _NMD_ORDER.get(change.nmd, 2), 0 if change.nmd == "trigger" else score
         if group is Group.OTHER_ISOFORM:
             return is_common, not change.is_counted, change.kind, score
         if group is Group.UNSCORED:
             return is_common, not known.is_called_pathogenic, change.kind
-        return is_common, -(change.path or change.indel_path or 0) if by_probability else 0, score
+        return is_common, -(change.pathogenicity or 0) if by_probability else 0, score
 
     shortlist.lists[group] = sorted(candidates, key=lambda c: (c.is_superseded, order(c)))
     shortlist.ranked_by[group] = {

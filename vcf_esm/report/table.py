@@ -35,7 +35,7 @@ def _values(candidate: Candidate, context: Context) -> list[str | float | None]:
         *(known.frequency_field, known.clinvar, known.clinvar_review),
         *(change.llr, candidate.llr_min, candidate.llr_max, None if sensitive is None else int(sensitive)),
         *(change.path, change.points if evidence else None, change.ddg, change.indel, change.indel_path),
-        *(change.stop, candidate.nmd, change.nmd_distance, context.share_lost),
+        *(change.stop, change.nmd, change.nmd_distance, context.share_lost),
         evidence.label.replace("\N{MINUS SIGN}", "-") if evidence else "",
         candidate.status,
         advice.reason_unscored(candidate),
