@@ -121,6 +121,7 @@ def test_a_narrow_window_hides_no_caution_and_no_part_of_an_open_row(page):
     page.locator("#missense .row").first.click()
     page.set_viewport_size({"width": 900, "height": 900})
     assert right_edge(".row .chip") <= 900
+    assert "child het" in page.inner_text("#missense tbody")
     page.set_viewport_size({"width": 600, "height": 900})
     assert right_edge(".panel .block") <= 600
 
