@@ -210,3 +210,30 @@ def test_a_cache_without_the_heads_scores_is_pointed_out(world):
     found = world.one(world.change(5, 1, "T"), scorer=world.scorer("esm2-650m"))
     assert found["ESM_LLR"] == "-5.000" and "ESM_PATH" not in found
     assert "1 scored entries lack PATH" in world.summary.warnings[0]
+
+
+def test_another_isoforms_exon_does_not_hide_a_lost_splice_site(gene):
+    def with_longer_exons(model):
+        (start, end), (second, last), *rest = model.exons
+        return [
+            replace(model, tags=["MANE_Select"]),
+            replace(model, id="T2", exons=[(start, end + 6), (second - 3, last), *rest]),
+        ]
+
+    world = gene(GENE, with_longer_exons)
+    donor, acceptor = world.at(12) + 1, world.at(13) - 1
+    for variant, consequence, description in [
+        (world.edit(donor, 1, "A"), "splice_donor_variant", "c.12+1G>A"),
+        (world.edit(acceptor, 1, "A"), "splice_acceptor_variant", "c.13-1G>A"),
+        (world.edit(donor + 1, 3, ""), "splice_donor_variant", "c.12+2_12+4del"),
+    ]:
+        found = world.one(variant)
+        assert (found["ESM_STATUS"], found["ESM_TRANSCRIPT"]) == ("unscorable", "T1")
+        assert (found["Consequence"], found["c"], found["Status"]) == (
+            consequence,
+            description,
+            "across_junction",
+        )
+        assert [entry["Feature"] for entry in found["ESM"]] == ["T1", "T2"]
+    assert world.one(world.edit(donor + 3, 1, "C"))["ESM_STATUS"] == "other_isoform"
+    assert "ESM" not in world.annotate([world.edit(world.at(21) + 1, 1, "A")])[0]

@@ -80,3 +80,13 @@ def test_unsorted_input_says_that_pairs_may_be_missed(world):
     lines = [world.line(world.change(number, 1, "T"), "GT", "0/1") for number in (20, 5)]
     world.annotate(lines, samples=["a"])
     assert "not sorted" in world.summary.warnings[0]
+
+
+def test_a_joint_change_at_an_exons_edge_is_in_the_splice_region(gene):
+    world = gene(GENE)
+    for numbers, is_near in [((7, 9), False), ((10, 11), True), ((13, 14), True)]:
+        variants = sorted(world.change(number, 1, "T") for number in numbers)
+        for fields in world.annotate(
+            [world.line(variant, "GT", "1|1") for variant in variants], samples=["a"]
+        ):
+            assert ("splice_region_variant" in fields["ESM_JOINT"][0]["Consequence"]) == is_near

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from vcf_esm.alleles.entry import Allele, Entry, GeneEntries, GeneIsoforms, Isoform
 from vcf_esm.alleles.panel import Panel
 from vcf_esm.effects.edit import Edit, normalize
-from vcf_esm.effects.placement import Effect, effect_of, unexplained_effect_of
+from vcf_esm.effects.placement import Effect, effect_of, splice_effect_of, unexplained_effect_of
 from vcf_esm.effects.terms import Change, Flag, Status
 from vcf_esm.effects.transcript import Gene, Transcript
 from vcf_esm.reference.index import CONTIG_SHIFT, CodingExon, TranscriptIndex
@@ -86,7 +86,7 @@ class Mapper:
         for number in sorted({gene for start, end, gene in exons if start <= reach and locus <= end}):
             model = self.gene(number)
             requested = self._wants(number, locus, reach)
-            entries = []
+            entries, is_coding = [], False
             for isoform in model.isoforms:
                 transcript = isoform.transcript
                 if not transcript.forward and reverse is None:
@@ -96,8 +96,13 @@ class Mapper:
                     unexplained_effect_of(transcript, own, refusal) if refusal else effect_of(transcript, own)
                 )
                 if effect:
+                    is_coding = True
+                elif isoform.can_report and not refusal:
+                    # What another isoform's exon calls harmless must not hide a lost splice site.
+                    effect = splice_effect_of(transcript, own)
+                if effect:
                     entries.append(new_entry(isoform, effect, requested))
-            if entries:
+            if is_coding:
                 touched.append(GeneEntries(model, entries, requested))
         return touched
 

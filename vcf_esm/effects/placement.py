@@ -85,6 +85,17 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
     )
 
 
+def splice_effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
+    """For an edit within an intron of the coding sequence, if no placement leaves the splice site whole."""
+    if not transcript.cds_start < transcript.exonic_bases_before(edit.start) < transcript.cds_end:
+        return None
+    terms = [_place(transcript, edit.slid(distance)).splice_terms for distance in range(edit.slack + 1)]
+    if not (transcript.mappable and all(terms)):
+        return None
+    change = ProteinChange(Change.SPLICE, "&".join(terms[-1]), Status.ACROSS_JUNCTION)
+    return Effect(change, describe_bases(transcript, edit))
+
+
 def coding_index(transcript: Transcript, position: int) -> int:
     """Where an exonic base of the chromosome lies in the mRNA."""
     return transcript.exonic_bases_before(position if transcript.forward else -1 - position)
@@ -101,7 +112,9 @@ def joint_effect(transcript: Transcript, substitutions: dict[int, str]) -> Effec
     exon = bisect_right(transcript.offsets, start) - 1
     first, last = (at - transcript.cds_start + 1 for at in (start, end - 1))
     change = substitute_bases(transcript, exon, start, bases)
-    return Effect(change, f"c.{first}_{last}delins{bases}")
+    position = transcript.starts[exon] + start - transcript.offsets[exon]
+    near_junction = _is_near_junction(transcript, exon, position, position + end - start)
+    return Effect(change, f"c.{first}_{last}delins{bases}", near_junction)
 
 
 def unexplained(status: Status) -> Effect:

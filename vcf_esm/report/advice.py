@@ -163,7 +163,7 @@ def _about_isoforms(candidate: Candidate) -> list[Remark]:
         remarks.append(Remark("isoform-sensitive", text))
     if candidate.misses_reporting or candidate.status == AlleleStatus.OTHER_ISOFORM:
         text = (
-            "It lies outside the reporting transcript's coding sequence, and may be in a splice site there."
+            "It lies outside the reporting transcript's coding sequence."
             if candidate.misses_reporting
             else "It changes no residue of the reporting transcript."
         )
