@@ -102,6 +102,9 @@ def main() -> None:
     measure("Exome, with the default model's three matrices", [*with_heads, *copies, work / "exome.vcf"])
     measure("Ten times the records", [*annotate, *copies, work / "exome_x10.vcf", "--cached-only"], repeats=1)
     measure("Exome with 1,000 samples", [*annotate, *copies, work / "cohort.vcf"], repeats=1)
+    compressing = [*annotate, *copies, work / "cohort.vcf", "-o", work / "out.vcf.gz", "--threads"]
+    for cores in (1, 2):
+        measure(f"The same to BGZF, --threads {cores}", [*compressing, cores], repeats=1, cores=cores)
     shutil.rmtree(work / "fresh", ignore_errors=True)
     measure("Building the index", [*PROGRAM, "index", *copies, "--cache", work / "fresh"], repeats=1)
 

@@ -70,7 +70,9 @@ def _fail(message: object, code: int) -> NoReturn:
     sys.exit(code)
 
 
-def _tune_memory() -> None:
+def _tune_interpreter() -> None:
+    # A thread that compresses needs the interpreter's lock after every block, and by default waits 5 ms.
+    sys.setswitchinterval(1e-4)
     # Entries are many and short-lived, and form no cycles.
     gc.set_threshold(200_000)
     # glibc gives large arrays back to the system at once, and every block and layer faults them in again.
@@ -88,7 +90,7 @@ def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is not signal.SIG_IGN:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    _tune_memory()
+    _tune_interpreter()
     try:
         app()
     except UsageError as error:
