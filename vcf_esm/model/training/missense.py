@@ -27,7 +27,7 @@ RECIPE = Recipe(
     functional.binary_cross_entropy_with_logits,
     len(AMINO_ACIDS),
     members=5,
-    epochs=8,
+    epochs=6,
     batch=256,
     learning_rate=5e-3,
 )
