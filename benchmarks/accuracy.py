@@ -1,6 +1,6 @@
 """Write the figures of docs/accuracy.md, between its markers. The page says how each subset is chosen.
 
-python benchmarks/accuracy.py DATA [--cache DIR]... [--cached-only | --residues N] [--held-out TSV...]
+python benchmarks/accuracy.py DATA [--cache DIR]... [--cached-only | --residues N]
 
 DATA holds protein/ and genomic/. Scores go to the cache as they are made, so a stopped run resumes.
 """
@@ -15,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from vcf_esm import Reference, Scorer, export
 from vcf_esm.evaluate import Settings
@@ -286,52 +285,7 @@ def scans(bench: Bench) -> str:
     )
 
 
-def _classifier(table: pd.DataFrame, field: str, untrained: str, baseline: pd.Series) -> str:
-    """`weight` is how many variants of the whole table a sampled one stands for."""
-    parts = []
-    for split, title in (("fold", "cross-validation by gene"), ("test", "the test genes")):
-        rows = table[table.split == split]
-        if rows.label.nunique() < 2:
-            continue
-        weights = rows.weight.to_numpy() if "weight" in rows else np.ones(len(rows))
-        title += ", weighted to the whole table" * bool((weights != 1).any())
-        sample, scores = labelled(rows), rows[field].to_numpy()
-        draws = [
-            roc_auc_score(sample.truth[r], scores[r], sample_weight=weights[r]) for r in sample.resamples()
-        ]
-        ours = with_interval(roc_auc_score(sample.truth, scores, sample_weight=weights), np.array(draws))
-        theirs = roc_auc_score(sample.truth, baseline[rows.index], sample_weight=weights)
-        parts.append(f"{ours} in {title} ({len(rows):,} variants; `{untrained}` {theirs:.3f})")
-    return f"- [`ESM_{field}`](pathogenicity.md): ROC-AUC {', and '.join(parts)}."
-
-
-def _stability(table: pd.DataFrame) -> str:
-    rows = table[table.mutant.str.fullmatch(r"[A-Z]\d+[A-Z]")]
-    sample = Sample(-rows.ddg.to_numpy(), rows.domain_id.to_numpy(str), True, SETTINGS)
-    ours, llr = (
-        [gene.estimate.value for gene in sample.by_gene(-rows[name].to_numpy())] for name in ("DDG", "LLR")
-    )
-    return (
-        f"- [`ESM_DDG`](stability.md): mean Spearman {np.mean(ours):.3f} in cross-validation by cluster "
-        f"(substitutions in {len(ours)} small domains; `ESM_LLR` {np.mean(llr):.3f})."
-    )
-
-
-def heads(bench: Bench) -> str | None:
-    lines = []
-    for path in bench.options.held_out:
-        table = pd.read_csv(path, sep="\t", keep_default_na=False, na_values=[""])
-        if "DDG" in table:
-            lines.append(_stability(table))
-        elif "PATH" in table:
-            lines.append(_classifier(table, "PATH", "ESM_LLR", -table.LLR))
-        else:
-            clinical = table[table.label_origin == "ClinVar"]
-            lines.append(_classifier(clinical, "INDEL_PATH", "ESM_INDEL", clinical.PLLR.abs()))
-    return "\n".join(lines) or None
-
-
-SECTIONS = {section.__name__: section for section in (heads, missense, indels, stops, isoforms, scans)}
+SECTIONS = {section.__name__: section for section in (missense, indels, stops, isoforms, scans)}
 
 
 def main() -> None:
@@ -340,7 +294,6 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, action="append", help="all are read, the first is written")
     parser.add_argument("--cached-only", action="store_true", help="never run the model")
     parser.add_argument("--residues", type=int, default=0, help="of random missense proteins, and of indels")
-    parser.add_argument("--held-out", type=Path, nargs="+", default=[], help="from `vcf-esm train`")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--page", type=Path, default=PAGE)
     options = parser.parse_args()
@@ -348,8 +301,7 @@ def main() -> None:
     log.setLevel(logging.ERROR if options.cached_only else logging.INFO)
     bench = Bench(options)
     for name in options.only:
-        if (text := SECTIONS[name](bench)) is None:
-            continue
+        text = SECTIONS[name](bench)
         marked = re.fullmatch(
             rf"(.*<!-- {name} -->\n).*(<!-- /{name} -->.*)", options.page.read_text("utf-8"), re.DOTALL
         )

@@ -59,7 +59,7 @@ def product_limit(network: torch.nn.Module, device: torch.device) -> float:
 
 def pllr_errors(scorer: Scorer, network: torch.nn.Module, proteins: list[str]) -> list[float]:
     rng, pairs = random.Random(0), []
-    for protein in sorted(proteins, key=len)[:10]:
+    for protein in proteins[:10]:
         at = rng.randrange(1, len(protein) - 3)
         pairs.append(
             indel_pair(protein, protein[:at] + rng.choice(["", "", "GS"]) + protein[at + rng.randint(1, 3) :])
@@ -71,7 +71,7 @@ def pllr_errors(scorer: Scorer, network: torch.nn.Module, proteins: list[str]) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("proteome", type=Path)
-    parser.add_argument("--proteins", type=int, default=20)
+    parser.add_argument("--proteins", type=int, default=40)
     parser.add_argument("--peer-proteins", type=int)
     parser.add_argument("--model", default="esm2-650m")
     parser.add_argument("--device", default="auto")
