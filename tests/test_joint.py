@@ -1,5 +1,7 @@
 """SNVs that share a codon."""
 
+from dataclasses import replace
+
 import pytest
 
 from vcf_esm.alleles import finder
@@ -90,3 +92,18 @@ def test_a_joint_change_at_an_exons_edge_is_in_the_splice_region(gene):
             [world.line(variant, "GT", "1|1") for variant in variants], samples=["a"]
         ):
             assert ("splice_region_variant" in fields["ESM_JOINT"][0]["Consequence"]) == is_near
+
+
+def test_a_base_in_a_splice_site_joins_no_codon_of_that_transcript(gene):
+    def with_earlier_acceptor(model):
+        first, (start, end) = model.exons
+        return [
+            replace(model, tags=["MANE_Select"]),
+            replace(model, id="T2", exons=[first, (start - 3, end)]),
+        ]
+
+    world = gene(GENE, with_earlier_acceptor)
+    variants = sorted([world.edit(world.at(14) - 1, 1, "C"), world.change(15, 1, "C")])
+    for fields in world.annotate([world.line(variant, "GT", "1|1") for variant in variants], samples=["a"]):
+        assert (fields["ESM"][0]["Feature"], fields["ESM"][0]["Flags"]) == ("T1", "")
+        assert [joint["Feature"] for joint in fields["ESM_JOINT"]] == ["T2"]

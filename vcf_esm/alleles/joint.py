@@ -11,7 +11,7 @@ from typing import IO, NamedTuple, Self
 from vcf_esm.alleles.entry import Allele, Batch, Joint, MappedRecord
 from vcf_esm.alleles.mapper import new_entry
 from vcf_esm.effects.placement import coding_index, joint_effect
-from vcf_esm.effects.terms import Flag
+from vcf_esm.effects.terms import Flag, Status
 from vcf_esm.vcf.record import Genotype, Record
 
 # A codon can be split by an intron of a million bases, and the records in between must wait.
@@ -51,8 +51,12 @@ class _Snv:
 
     @cached_property
     def codons(self) -> dict[str, int]:
-        """By transcript ID."""
-        transcripts = (entry.isoform.transcript for entry in self.allele.entries)
+        """By transcript ID. A base in a splice site lies in no codon."""
+        transcripts = (
+            entry.isoform.transcript
+            for entry in self.allele.entries
+            if entry.status is not Status.ACROSS_JUNCTION
+        )
         return {
             t.id: (coding_index(t, self.position) - t.frame_start) // 3 for t in transcripts if t.mappable
         }
