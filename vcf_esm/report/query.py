@@ -141,7 +141,7 @@ def _edits(gene: GeneIsoforms, transcript: Transcript, change: str) -> list[_Edi
             raise ValueError("the range ends before it starts")
         start, end = (transcript.frame_start + 3 * residue for residue in (first, last + 1))
         return [_Edit(start, end, "") if found[3] == "DEL" else _Edit(end, end, transcript.mrna[start:end])]
-    residue, _, added = _checked(gene, transcript, re.sub(r"(?<=\d)(X|STOP)(?=\)?$)", "*", change))
+    residue, _, added = _checked(gene, transcript, change)
     start = transcript.frame_start + 3 * residue
     old = transcript.mrna[start : start + 3]
     edits = []
