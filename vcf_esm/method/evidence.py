@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 # Pejaver et al. 2022: the likelihood ratio that one point stands for, if 4.41% of rare missense variants
 # are pathogenic. Points multiply.
@@ -22,12 +23,18 @@ class Bands:
 
     def points(self, score: float) -> int:
         """A score between two bands takes the weaker evidence."""
-        earned = [
-            points
-            for points, cutoff in self.cutoffs.items()
-            if (score >= cutoff if (points > 0) == self.higher_is_worse else score <= cutoff)
+        for points, sign, cutoff in self._strongest_first:
+            if sign * score >= sign * cutoff:
+                return points
+        return 0
+
+    @cached_property
+    def _strongest_first(self) -> list[tuple[int, int, float]]:
+        """With the direction in which a score must lie from the cutoff."""
+        return [
+            (points, 1 if (points > 0) == self.higher_is_worse else -1, self.cutoffs[points])
+            for points in sorted(self.cutoffs, key=abs, reverse=True)
         ]
-        return max(earned, key=abs, default=0)
 
 
 # Bergquist et al. 2025, for the LLR of ESM1b alone.

@@ -14,7 +14,7 @@ class MatrixKind(NamedTuple):
     @property
     def window(self) -> "MatrixKind":
         """One window of a long protein."""
-        return self._replace(name=f"{self.name}.window")
+        return MatrixKind(f"{self.name}.window", self.method, self.head)
 
 
 LLR = MatrixKind("llr")

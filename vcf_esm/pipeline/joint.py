@@ -18,6 +18,7 @@ from vcf_esm.vcf.record import Record
 
 # A codon can be split by an intron of a million bases, and the records in between must wait.
 _BATCHES_WAITING_IN_MEMORY = 8
+_SPLICE = ChangeKind.SPLICE
 
 
 @dataclass(eq=False)
@@ -50,13 +51,10 @@ class _Snv:
     @cached_property
     def codons(self) -> dict[str, int]:
         """By transcript ID. A base in a splice site lies in no codon."""
-        transcripts = (
-            entry.isoform.transcript
-            for entry in self.allele.entries
-            if entry.effect.protein.kind is not ChangeKind.SPLICE
-        )
         return {
-            t.id: (coding_index(t, self.position) - t.frame_start) // 3 for t in transcripts if t.mappable
+            t.id: (entry.effect.at - t.frame_start) // 3
+            for entry in self.allele.entries
+            if (t := entry.isoform.transcript).mappable and entry.effect.protein.kind is not _SPLICE
         }
 
 
@@ -108,7 +106,9 @@ class HaplotypeWatch:
             yield batch
             return
         genes: set[_OpenGene] = set()
-        snvs = [snv for mapped in records_of(batch) for snv in self._meet(mapped, genes)]
+        snvs: list[_Snv] = []
+        for mapped in records_of(batch):
+            self._meet(mapped, snvs, genes)
         self._keep_open(*(reached or ("", 0)))
         must_park = len(self._waiting) >= _BATCHES_WAITING_IN_MEMORY
         self._waiting.append(_Waiting([*map(self._park, batch)] if must_park else [*batch], snvs, genes))
@@ -122,8 +122,8 @@ class HaplotypeWatch:
     def _is_complete(self, waiting: _Waiting) -> bool:
         return set(self._open).isdisjoint(waiting.snvs) and waiting.genes.isdisjoint(self._genes.values())
 
-    def _meet(self, mapped: MappedRecord, genes: set[_OpenGene]) -> Iterator[_Snv]:
-        """Yields its SNVs, and adds the genes of its frameshifts to `genes`."""
+    def _meet(self, mapped: MappedRecord, snvs: list[_Snv], genes: set[_OpenGene]) -> None:
+        """Adds its SNVs to `snvs`, and the genes of its frameshifts to `genes`."""
         record = mapped.record
         self._keep_open(record.contig, record.position)
         for allele in mapped.alleles:
@@ -135,7 +135,7 @@ class HaplotypeWatch:
                         other.neighbours.append(snv)
                         snv.neighbours.append(other)
                 self._open.append(snv)
-                yield snv
+                snvs.append(snv)
                 continue
             for gene in allele.genes:
                 if any(map(shifts_frame, gene.entries)):
@@ -160,27 +160,23 @@ class HaplotypeWatch:
 
     def _join(self, snv: _Snv) -> None:
         # Isoforms mostly share their reading frame, and so the partners.
-        phasings: dict[tuple[_Snv, ...], _Phasing | None] = {}
+        phasings: dict[tuple[_Snv, ...], list[tuple[dict[int, str], tuple[str, ...]]] | None] = {(): None}
+        codons = snv.codons
         for gene in snv.allele.genes:
             for entry in gene.entries:
                 transcript = entry.isoform.transcript
-                codon = snv.codons.get(transcript.id)
-                partners = tuple(
-                    other for other in snv.neighbours if other.codons.get(transcript.id) == codon
-                )
-                if codon is None or not partners:
+                if (codon := codons.get(name := transcript.id)) is None:
                     continue
+                partners = tuple([other for other in snv.neighbours if other.codons.get(name) == codon])
                 if partners not in phasings:
-                    phasings[partners] = self._phase(snv, partners)
-                if (phasing := phasings[partners]) is None:
+                    phasing = self._phase(snv, partners)
+                    phasings[partners] = None if phasing is None else [_together(snv, in_cis) for in_cis in phasing]
+                if (changes := phasings[partners]) is None:
                     continue
                 entry.flags += (Flag.SAME_CODON,)
-                for in_cis in phasing:
-                    effect = joint_effect(transcript, {each.position: each.base for each in (snv, *in_cis)})
-                    names = tuple(
-                        dict.fromkeys(partner_name(partner.record, partner.allele) for partner in in_cis)
-                    )
-                    snv.allele.joints.append(Joint(new_entry(entry.isoform, effect, gene.requested), names))
+                for bases, names in changes:
+                    joint = new_entry(entry.isoform, joint_effect(transcript, bases), gene.requested)
+                    snv.allele.joints.append(Joint(joint, names))
         snv.neighbours.clear()
 
     def _phase(self, snv: _Snv, partners: tuple[_Snv, ...]) -> _Phasing | None:
@@ -207,6 +203,12 @@ class HaplotypeWatch:
         assert self._parking
         self._parking.seek(parked.offset)
         return self._parking.read(parked.length)
+
+
+def _together(snv: _Snv, in_cis: tuple[_Snv, ...]) -> tuple[dict[int, str], tuple[str, ...]]:
+    """The new bases by their position, and the names of the partners."""
+    names = dict.fromkeys(partner_name(partner.record, partner.allele) for partner in in_cis)
+    return {each.position: each.base for each in (snv, *in_cis)}, tuple(names)
 
 
 def _reach(allele: Allele, position: int) -> int:

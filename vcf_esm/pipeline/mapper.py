@@ -94,7 +94,6 @@ class Mapper:
         fetch = partial(self.index.fetch, contig)
         too_long = len(ref) > MAX_ALLELE_LENGTH
         matches = _agrees(ref[:MAX_ALLELE_LENGTH], fetch(start, start + min(len(ref), MAX_ALLELE_LENGTH)))
-        labels = alts if len(alts) == 1 == len(ref) == len(alts[0]) else vep_alleles(ref, alts)
         alleles = []
         for number, alt in sequences.items():
             substitution = None
@@ -102,7 +101,7 @@ class Mapper:
             if not (has_bases and BASES.fullmatch(alt)):
                 place = StructuralAllele(StructuralType.OTHER, start, start + max(len(ref), 1))
                 if genes := self._genes_under(contig, place, Status.UNREADABLE)[0]:
-                    alleles.append(Allele(number, escape(labels[number - 1]), genes))
+                    alleles.append(Allele(number, alt, genes))
                 continue
             if matches and not too_long and len(alt) <= MAX_ALLELE_LENGTH:
                 new_bases = alt.translate(_AMBIGUOUS_AS_UNKNOWN)
@@ -121,7 +120,11 @@ class Mapper:
                     Status.TOO_LONG if matches else Status.REF_MISMATCH,
                 )
             if genes:
-                alleles.append(Allele(number, labels[number - 1], genes, substitution, more_genes))
+                alleles.append(Allele(number, alt, genes, substitution, more_genes))
+        if alleles:
+            labels = vep_alleles(ref, alts)
+            for allele in alleles:
+                allele.label = escape(labels[allele.number - 1])
         return alleles
 
     def requested_genes(self) -> list[int]:

@@ -1,6 +1,6 @@
 """What the functions of the table of scores read from. What they ask for in vain becomes the plan."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from vcf_esm.method.evidence import ESM1B_BANDS, Bands
 from vcf_esm.method.indel import IndelPair
@@ -31,8 +31,10 @@ class Lookup:
         heads: Mapping[str, Head],
         stage: SecondStage | None,
         *,
+        cell_kinds: Sequence[MatrixKind] = (),
         ignore_cache: bool = False,
     ) -> None:
+        """`cell_kinds` are all that a substitution's scores are read from."""
         self.heads, self.stage = heads, stage
         self.is_aligned = False
         """Whether the second stage gave the PATH that was last read."""
@@ -40,11 +42,17 @@ class Lookup:
         self.lacking: list[Need] = []
         self.precisions: set[str] = set()
         """Of the matrices that were read."""
-        self._matrices, self._ignores_cache = matrices, ignore_cache
+        self._matrices, self._cell_kinds, self._ignores_cache = matrices, cell_kinds, ignore_cache
 
-    def matrix(self, kind: MatrixKind, protein: str, start: int, end: int) -> Matrix | None:
+    def cell(self, kind: MatrixKind, protein: str, index: int, column: int) -> int | None:
+        matrix = self.matrix(kind, protein, index, index + 1, self._cell_kinds)
+        return None if matrix is None else matrix.item(index, column)
+
+    def matrix(
+        self, kind: MatrixKind, protein: str, start: int, end: int, along: Sequence[MatrixKind] = ()
+    ) -> Matrix | None:
         """Read only its rows from `start` to `end`."""
-        if self._ignores_cache or (found := self._matrices.find(kind, protein, start, end)) is None:
+        if self._ignores_cache or (found := self._matrices.find(kind, protein, start, end, along)) is None:
             self.lacking += windows_over(protein, start, end)
             return None
         self.precisions |= found.precisions

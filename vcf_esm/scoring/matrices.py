@@ -53,17 +53,22 @@ class Matrices:
         # Without it, one thread could remember as missing what another has just stored.
         self._turn = threading.RLock()
 
-    def find(self, kind: MatrixKind, protein: str, start: int, end: int) -> ProteinMatrix | None:
-        """The protein's matrix, if the cache holds at least the rows from `start` to `end`."""
-        found = self._remembered.get((protein, kind)) or self._recall(protein, kind)
+    def find(
+        self, kind: MatrixKind, protein: str, start: int, end: int, along: Sequence[MatrixKind] = ()
+    ) -> ProteinMatrix | None:
+        """The protein's matrix, if the cache holds at least the rows from `start` to `end`.
+
+        The kinds `along` will be asked for next, and are read from the disk with it.
+        """
+        found = self._remembered.get((protein, kind)) or self._recall(protein, kind, along)
         if found and (found.is_scored is None or found.covers(start, end)):
             return found
-        return self._stitch(kind, protein, start, end, found) if len(protein) >= WINDOW else None
+        return self._stitch(kind, protein, start, end, found, along) if len(protein) >= WINDOW else None
 
     def find_pair(self, kind: MatrixKind, pair: IndelPair) -> tuple[Row, Row] | None:
         """Wild type and mutant in one precision, so that its rounding bias cancels."""
-        for mutant in self._rows(pair.mutant, kind):
-            for wild_type in self._rows(pair.wild_type, kind):
+        for mutant in self._rows(pair.mutant, [kind]):
+            for wild_type in self._rows(pair.wild_type, [kind]):
                 if wild_type.precision == mutant.precision:
                     return wild_type, mutant
         return None
@@ -93,34 +98,43 @@ class Matrices:
         with self._turn:
             self._remembered, self._remembered_bytes = {}, 0
 
-    def _rows(self, sequence: str, kind: MatrixKind) -> list[Row]:
-        stored = [row for model in self._models for row in self.store.rows(model, sequence, kind)]
-        if not (accepted := [row for row in stored if row.precision in self.accepted]):
-            self.refused.update(row.precision for row in stored)
-        return sorted(accepted, key=lambda row: self.accepted.index(row.precision))
+    def _rows(self, sequence: str, kinds: Sequence[MatrixKind]) -> list[Row]:
+        """The accepted ones, the most exact first."""
+        stored = [row for model in self._models for row in self.store.rows(model, sequence, kinds)]
+        accepted = [row for precision in self.accepted for row in stored if row.precision == precision]
+        if len(accepted) < len(stored):
+            served = {row.kind for row in accepted}
+            self.refused.update(row.precision for row in stored if row.kind not in served)
+        return accepted
 
-    def _recall(self, sequence: str, kind: MatrixKind) -> ProteinMatrix | None:
-        try:
+    def _recall(self, sequence: str, kind: MatrixKind, along: Sequence[MatrixKind]) -> ProteinMatrix | None:
+        with self._turn:
+            if (sequence, kind) not in self._remembered:
+                if self._remembered_bytes > _REMEMBERED_BYTES:
+                    self.forget()
+                kinds = [kind, *(one for one in along if one != kind and (sequence, one) not in self._remembered)]
+                best = {row[2:5]: row for row in reversed(self._rows(sequence, kinds))}
+                for one in kinds:
+                    row = best.get(one)
+                    self._remember(sequence, one, row and ProteinMatrix(row.matrix(), {row.precision}))
             return self._remembered[sequence, kind]
-        except KeyError:
-            with self._turn:
-                rows = self._rows(sequence, kind)
-                found = ProteinMatrix(rows[0].matrix(), {rows[0].precision}) if rows else None
-                self._remember(sequence, kind, found)
-            return found
 
     def _remember(self, sequence: str, kind: MatrixKind, matrix: ProteinMatrix | None) -> None:
-        if self._remembered_bytes > _REMEMBERED_BYTES:
-            self.forget()
         self._remembered[sequence, kind] = matrix
         self._remembered_bytes += len(sequence) + (matrix.values.nbytes if matrix else 0)
 
     def _stitch(
-        self, kind: MatrixKind, protein: str, start: int, end: int, matrix: ProteinMatrix | None
+        self,
+        kind: MatrixKind,
+        protein: str,
+        start: int,
+        end: int,
+        matrix: ProteinMatrix | None,
+        along: Sequence[MatrixKind],
     ) -> ProteinMatrix | None:
-        parts, precisions = {}, set()
+        parts, precisions, windows_along = {}, set(), [one.window for one in along]
         for window in windows_over(protein, start, end):
-            if (part := self._recall(window.sequence, kind.window)) is None:
+            if (part := self._recall(window.sequence, kind.window, windows_along)) is None:
                 return None
             parts[window.start] = part.values
             precisions |= part.precisions

@@ -1,7 +1,8 @@
 """Score matrices, keyed by the model's identity and the hash of a protein sequence."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ FORMAT = Format(
     ),
     remedy="`vcf-esm cache merge` copies what is still sound into a new cache.",
 )
+
+
+@lru_cache(4096, typed=True)
+def _described(*columns: object) -> bytes:
+    return "|".join(map(str, columns)).encode()
 
 
 class Row(NamedTuple):
@@ -59,7 +65,7 @@ class Row(NamedTuple):
 
     def expected_checksum(self) -> int:
         """Covers the key too, so that a damaged file cannot hand out another protein's scores."""
-        return crc32(self.data, crc32(self.sequence + "|".join(map(str, self[1:9])).encode()))
+        return crc32(self.data, crc32(self.sequence + _described(*self[1:9])))
 
     def is_sound(self) -> bool:
         readable = isinstance(self.data, bytes) and isinstance(self.sequence, bytes)
@@ -70,7 +76,13 @@ class Row(NamedTuple):
         return np.ndarray((self.rows, self.columns), "<i2" if narrow else "<i4", self.data)
 
 
-_KEY = "sequence = ? AND model = ? AND kind = ? AND method = ? AND head = ?"
+_KIND = "kind = ? AND method = ? AND head = ?"
+_KEY = f"sequence = ? AND model = ? AND {_KIND}"
+
+
+@cache
+def _rows_query(kinds: int) -> str:
+    return f"SELECT * FROM scores WHERE sequence = ? AND model = ? AND ({' OR '.join([_KIND] * kinds)})"
 
 
 class ScoreStore:
@@ -79,15 +91,16 @@ class ScoreStore:
         opened = (Database(path, FORMAT) for path in folders.find(FILE_NAME))
         self.databases = [database for database in opened if not database.is_blank()]
 
-    def rows(self, model: str, sequence: str, kind: MatrixKind) -> Iterator[Row]:
-        """The stored rows of any precision, by folder."""
-        key = (sequence_hash(sequence), model, *kind)
+    def rows(self, model: str, sequence: str, kinds: Sequence[MatrixKind]) -> list[Row]:
+        """The stored rows of any precision, by folder. One query serves all kinds, as each takes a lock."""
+        key, found = (sequence_hash(sequence), model), []
+        sql, parameters = _rows_query(len(kinds)), [*key, *chain(*kinds)]
         for database in self.databases:
-            for values in database.query(f"SELECT * FROM scores WHERE {_KEY}", key):
-                row = Row._make(values)
-                if values[:5] != key or not row.is_sound():
+            for values in database.query(sql, parameters):
+                found.append(row := Row._make(values))
+                if values[:2] != key or values[2:5] not in kinds or not row.is_sound():
                     raise database.damaged("a matrix fails its checksum")
-                yield row
+        return found
 
     def precisions(self, model: str, sequence: str, kind: MatrixKind) -> set[str]:
         """The precisions in which a matrix is stored, without reading it."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from vcf_esm.effects.terms import ChangeKind
@@ -9,7 +10,7 @@ from vcf_esm.method import stability
 from vcf_esm.method.evidence import ESM1B_BANDS
 from vcf_esm.method.indel_traits import indel_log_odds
 from vcf_esm.method.keys import LLR, PLL, MatrixKind
-from vcf_esm.method.matrix import COLUMN, SCALE, stop_score, substitution_score
+from vcf_esm.method.matrix import COLUMN, SCALE, stop_score
 from vcf_esm.method.mutation import Mutation
 from vcf_esm.model.heads import DDG, INDEL_PATH, PATH
 from vcf_esm.scoring.lookup import Lookup
@@ -55,23 +56,27 @@ class Score(NamedTuple):
         return format(value, self.format)
 
 
+@lru_cache(2**15)
 def probability(log_odds: float) -> float:
     """To three decimals, so that points follow from the value that is written."""
     return round((1 + math.tanh(log_odds / 2)) / 2, 3)
 
 
-def _substitutions(lookup: Lookup, kind: MatrixKind, mutation: Mutation) -> list[float] | None:
-    found = []
-    for index, alt in mutation.substitutions:
-        if (matrix := lookup.matrix(kind, mutation.protein, index, index + 1)) is not None:
-            found.append(matrix.item(index, COLUMN[alt]) / SCALE)
-    return found if len(found) == len(mutation.substitutions) else None
+def _substituted(
+    lookup: Lookup, kind: MatrixKind, mutation: Mutation, combine: Callable[[list[float]], float]
+) -> float | None:
+    """The cell of one substitution, or the combined cells of several."""
+    if len(mutation.substitutions) == 1:
+        ((index, alt),) = mutation.substitutions
+        cell = lookup.cell(kind, mutation.protein, index, COLUMN[alt])
+        return None if cell is None else cell / SCALE
+    cells = [lookup.cell(kind, mutation.protein, index, COLUMN[alt]) for index, alt in mutation.substitutions]
+    found = [cell / SCALE for cell in cells if cell is not None]
+    return round(combine(found), 3) if found and len(found) == len(cells) else None
 
 
 def _llr(lookup: Lookup, mutation: Mutation, _: Scores) -> float | None:
-    if not (found := _substitutions(lookup, LLR, mutation)):
-        return None
-    return found[0] if len(found) == 1 else round(sum(found), 3)
+    return _substituted(lookup, LLR, mutation, sum)
 
 
 def _pllr(lookup: Lookup, mutation: Mutation, _: Scores) -> float | None:
@@ -93,13 +98,13 @@ def _path(lookup: Lookup, mutation: Mutation, _: Scores) -> float | None:
     if stage and (intolerance := stage.alignments.intolerance(protein, index, COLUMN[alt])) is not None:
         log_odds = stage.offsets[COLUMN[protein[index]]][COLUMN[alt]] + stage.alignment_weight * intolerance
         for kind, weight in stage.weights:
-            if (matrix := lookup.matrix(kind, protein, index, index + 1)) is None:
+            if (cell := lookup.cell(kind, protein, index, COLUMN[alt])) is None:
                 return None
-            log_odds += weight * matrix.item(index, COLUMN[alt])
+            log_odds += weight * cell
         lookup.is_aligned = True
         return probability(log_odds)
-    matrix = lookup.matrix(lookup.heads[PATH].kind, protein, index, index + 1)
-    return None if matrix is None else probability(substitution_score(matrix, index, alt))
+    cell = lookup.cell(lookup.heads[PATH].kind, protein, index, COLUMN[alt])
+    return None if cell is None else probability(cell / SCALE)
 
 
 def _indel_path(lookup: Lookup, mutation: Mutation, _: Scores) -> float | None:
@@ -126,10 +131,8 @@ def _ddg(lookup: Lookup, mutation: Mutation, _: Scores) -> float | None:
         if (matrix := lookup.matrix(head.kind, protein, row, row + 1)) is None:
             return None
         return round(sum(int(matrix.item(row, column)) for column in columns) / len(columns)) / SCALE
-    if not (found := _substitutions(lookup, head.kind, mutation)):
-        return None
-    return (
-        found[0] if len(found) == 1 else round(stability.combined(found, head.settings["further_share"]), 3)
+    return _substituted(
+        lookup, head.kind, mutation, lambda found: stability.combined(found, head.settings["further_share"])
     )
 
 
