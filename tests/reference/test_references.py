@@ -6,6 +6,7 @@ import os
 import random
 import re
 import threading
+from dataclasses import replace
 from functools import partial
 
 import pysam
@@ -61,8 +62,8 @@ def test_the_order_of_rows_does_not_matter(tmp_path):
     shipped = Reference().open(CacheFolders(SHIPPED_CACHE)).genes()
     shuffled = transcripts_of(tmp_path / "shuffled.gtf", EXAMPLE_FASTA)
     # Format 1 does not say which transcripts are primary.
-    assert {name: t._replace(is_primary=False) for name, t in shuffled.items()} == {
-        t.id: t._replace(is_primary=False) for g in shipped for t in g.transcripts
+    assert {name: replace(t, is_primary=False) for name, t in shuffled.items()} == {
+        t.id: replace(t, is_primary=False) for g in shipped for t in g.transcripts
     }
 
 

@@ -1,5 +1,7 @@
 """The product of an mRNA that skips, loses or repeats whole exons."""
 
+from dataclasses import replace
+
 from vcf_esm.effects.nmd import nmd_distances, nonstop_decay
 from vcf_esm.effects.protein import ProteinChange, edit_mrna, start_lost
 from vcf_esm.effects.sequences import common_prefix
@@ -66,7 +68,7 @@ def _without(transcript: Transcript, exons: range) -> ProteinChange | None:
         # A first or last exon takes the promoter or the poly-A site with it.
         return _UNCHANGED if start and exons.stop < len(transcript.starts) else None
     if start <= cds_start and end >= transcript.cds_end:
-        return _UNCHANGED._replace(product="p.0?", lost=range(len(transcript.protein)))
+        return replace(_UNCHANGED, product="p.0?", lost=range(len(transcript.protein)))
     if start < cds_start + 3:
         missing = cds_start + 3 - start
         if not transcript.complete_start:
@@ -77,14 +79,14 @@ def _without(transcript: Transcript, exons: range) -> ProteinChange | None:
         start, end = start + missing, end + missing
     if exons.stop == len(transcript.starts):
         # With its last exon the mRNA loses its end, so nothing says where translation stops.
-        return _UNCHANGED._replace(product="p.?", lost=_residues_from(transcript, start))
+        return replace(_UNCHANGED, product="p.?", lost=_residues_from(transcript, start))
     change = edit_mrna(transcript, exons.start, start, end, "")
     if end > transcript.cds_end - 3 and change.lost and change.stop is None:
-        return change._replace(nmd=nonstop_decay(transcript))
+        return replace(change, nmd=nonstop_decay(transcript))
     if end >= transcript.cds_end and change.kind in (ChangeKind.IN_FRAME, ChangeKind.MISSENSE):
         # The new stop happens to give a protein of the old length.
-        return change._replace(
-            nmd=nmd_distances(transcript, len(transcript.protein), exons.start, start - end)
+        return replace(
+            change, nmd=nmd_distances(transcript, len(transcript.protein), exons.start, start - end)
         )
     return change
 

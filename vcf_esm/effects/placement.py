@@ -47,7 +47,7 @@ class _Placement(NamedTuple):
 
 def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
     """For an edit on the transcript's strand; None if it spares the coding sequence and splice sites."""
-    start, ref, alt, slack = edit
+    start, ref, alt, slack = edit.start, edit.ref, edit.alt, edit.slack
     if len(ref) == 1 == len(alt) and transcript.mappable:
         starts, ends = transcript.starts, transcript.ends
         if (exon := bisect_right(starts, start) - 1) < 0:
@@ -246,7 +246,7 @@ def _protein_change(transcript: Transcript, placement: _Placement) -> ProteinCha
         return _lose_exons(transcript, edit.start, edit.end, placement.splice_terms, is_structural)
     # What remains is short, and runs off an end of the transcript.
     if transcript.complete_start and start <= transcript.cds_start:
-        return start_lost(transcript, end)._replace(consequence="start_lost&coding_sequence_variant")
+        return replace(start_lost(transcript, end), consequence="start_lost&coding_sequence_variant")
     if transcript.complete_end and end > transcript.cds_end - 3:
         return ProteinChange(
             ChangeKind.STOP_LOST, "stop_lost&coding_sequence_variant", Status.ACROSS_JUNCTION
@@ -260,8 +260,8 @@ def _lose_exons(
     terms = [*splice_terms, *["coding_sequence_variant"] * touches_cds(transcript, start, end)]
     exons = exons_hit(transcript, start, end)
     if not (is_structural and exons_over(transcript, start, end)):
-        return exons_skipped(transcript, exons)._replace(consequence="&".join(terms))
+        return replace(exons_skipped(transcript, exons), consequence="&".join(terms))
     change = exons_deleted(transcript, exons)
     if start <= transcript.starts[0] and end >= transcript.ends[-1]:
-        return change._replace(consequence="transcript_ablation")
-    return change._replace(consequence="&".join([change.consequence, *terms]))
+        return replace(change, consequence="transcript_ablation")
+    return replace(change, consequence="&".join([change.consequence, *terms]))

@@ -1,7 +1,7 @@
 """What an edit of the mRNA does to the protein, judged by the reading frame and by comparing proteins."""
 
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from vcf_esm.effects import hgvs
 from vcf_esm.effects.codons import THREE_LETTERS, translate, translate_to_stop
@@ -11,7 +11,10 @@ from vcf_esm.effects.terms import Assumption, ChangeKind, Status
 from vcf_esm.effects.transcript import Transcript
 
 
-class ProteinChange(NamedTuple):
+@dataclass(slots=True)
+class ProteinChange:
+    """Isoforms share one, so it is replaced and never changed. Frozen, it would be slow to make."""
+
     kind: ChangeKind
     consequence: str
     """Sequence Ontology terms, joined by `&`."""
@@ -37,6 +40,8 @@ class ProteinChange(NamedTuple):
     """The predicted `p.(...)` description of an inferred product that `description` does not give."""
 
 
+# Looking a member of an enum up is slow.
+_NONE, _MISSENSE, _SYNONYMOUS = ChangeKind.NONE, ChangeKind.MISSENSE, Status.SYNONYMOUS
 _TRUNCATING = (ChangeKind.STOP_GAINED, ChangeKind.FRAMESHIFT, ChangeKind.STOP_LOST)
 _START_RETAINED = ProteinChange(
     ChangeKind.NONE, "start_retained_variant", Status.SYNONYMOUS, "p.Met1=", 0, "M", "M"
@@ -62,12 +67,8 @@ def _substitution(index: int, ref: str, alt: str) -> ProteinChange:
     """Remembered, because a gene's isoforms often share it."""
     place = f"p.{THREE_LETTERS[ref]}{index + 1}"
     if alt == ref:
-        return ProteinChange(
-            ChangeKind.NONE, "synonymous_variant", Status.SYNONYMOUS, f"{place}=", index, ref, alt
-        )
-    return ProteinChange(
-        ChangeKind.MISSENSE, "missense_variant", None, place + THREE_LETTERS[alt], index, ref, alt
-    )
+        return ProteinChange(_NONE, "synonymous_variant", _SYNONYMOUS, f"{place}=", index, ref, alt)
+    return ProteinChange(_MISSENSE, "missense_variant", None, place + THREE_LETTERS[alt], index, ref, alt)
 
 
 def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: str) -> ProteinChange:
@@ -94,7 +95,7 @@ def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: st
         # Only the part before the stop changes the coding length.
         cds_end = transcript.cds_end
         skipped, ref, alt = difference(mrna[start:cds_end], mutant_mrna[start : cds_end + growth])
-        new_utr = transcript._replace(mrna=mrna[:cds_end] + mutant_mrna[cds_end + growth :])
+        new_utr = replace(transcript, mrna=mrna[:cds_end] + mutant_mrna[cds_end + growth :])
         return edit_mrna(new_utr, exon, start + skipped, start + skipped + len(ref), alt)
     if growth % 3:
         while first < len(protein) and _codon(transcript, mutant_mrna, first) == _codon(
@@ -120,9 +121,10 @@ def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: st
     lost = range(common_prefix(protein, mutant) if growth else change.residue, len(protein))
     if not mutant.endswith("*"):
         decay = nonstop_decay(transcript) if change.kind is ChangeKind.STOP_LOST else None
-        return change._replace(lost=lost, nmd=decay)
+        return replace(change, lost=lost, nmd=decay)
     stop = frame_start + 3 * len(mutant)
-    return change._replace(
+    return replace(
+        change,
         lost=lost,
         nmd=nmd_distances(transcript, len(mutant) - 1, exon, growth),
         stop=stop - growth if stop >= start + len(bases) else min(stop, end),
@@ -214,7 +216,7 @@ def _frameshift(transcript: Transcript, mutant: str) -> ProteinChange:
     at_stop = (
         _unchanged(protein, index, index + 1) if mutant[index:] == "*" else _stop_lost(protein, mutant, index)
     )
-    return at_stop._replace(consequence=f"frameshift_variant&{at_stop.consequence}")
+    return replace(at_stop, consequence=f"frameshift_variant&{at_stop.consequence}")
 
 
 def _in_frame(

@@ -1,6 +1,7 @@
 """Genes and their coding transcripts."""
 
 from bisect import bisect_right
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -18,7 +19,9 @@ REPORTING_RULES = (
 )
 
 
-class Transcript(NamedTuple):
+# Not a named tuple, whose attributes take over twice as long to read.
+@dataclass(slots=True)
+class Transcript:
     """Coordinates count from 0 and grow in the direction of transcription.
 
     On the minus strand, genomic base `p` is `-1 - p`. So no code that takes a transcript knows of strands.

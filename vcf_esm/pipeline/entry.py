@@ -99,21 +99,21 @@ def records_of(batch: Batch) -> list[MappedRecord]:
 
 def isoform_result(entry: Entry, rules: Rules) -> IsoformResult:
     effect, isoform = entry.effect, entry.isoform
-    kind, consequence, _, protein, residue, removed, added, decay, lost = (change := effect.protein)[:9]
-    nmd, distance, loss, flags = "", None, _NO_LOSS, isoform.transcript.flags
-    if decay:
+    change, flags = effect.protein, isoform.transcript.flags
+    consequence, residue, nmd, distance, loss = change.consequence, change.residue, "", None, _NO_LOSS
+    if decay := change.nmd:
         nmd, distance = decay.call(rules.nmd_rule), decay.distance(rules.nmd_rule)
-    if lost is not None or change.exons:
+    if change.lost is not None or change.exons:
         loss = _loss(entry)
         if change.exons:
-            residue = lost.start if lost else -1
+            residue = change.lost.start if change.lost else -1
     if effect.near_junction:
         consequence += "&splice_region_variant"
     own = (
-        kind, consequence, effect.description, protein, residue, removed, added, entry.status,
-        (*flags, *entry.flags) if flags else entry.flags, entry.scores or {}, nmd, distance, (),
+        change.kind, consequence, effect.description, change.description, residue, change.removed, change.added,
+        entry.status, (*flags, *entry.flags) if flags else entry.flags, entry.scores or {}, nmd, distance, (),
     )  # fmt: skip
-    return IsoformResult._make(isoform.labels + own + loss)
+    return tuple.__new__(IsoformResult, isoform.labels + own + loss)
 
 
 def _loss(entry: Entry) -> _Loss:

@@ -24,6 +24,7 @@ from vcf_esm.vcf.structural import SYMBOLIC
 # Bounds the entries that are in memory at once.
 _RECORDS_PER_BATCH = 512
 _ENOUGH_TO_JUDGE = 20
+_UNREADABLE, _REF_MISMATCH = Status.UNREADABLE, Status.REF_MISMATCH
 RecordTest = Callable[[Record], bool]
 
 
@@ -125,14 +126,14 @@ class RecordFinder:
         alleles = self._mapper.map(contig, record, exons)
         if alleles:
             self._coding_records += 1
-            statuses = [allele.genes[0].entries[0].status for allele in alleles]
-            if Status.UNREADABLE in statuses:
-                self._unreadable_records += 1
-                self._first_unreadable = self._first_unreadable or record
-            elif record.alts[alleles[0].number - 1].isalpha():
-                self.assembly.count(
-                    record, statuses[0] is not Status.REF_MISMATCH, contig == self._mitochondrion
-                )
+            for allele in alleles:
+                if allele.genes[0].entries[0].status is _UNREADABLE:
+                    self._unreadable_records += 1
+                    self._first_unreadable = self._first_unreadable or record
+                    return alleles
+            if record.alts[alleles[0].number - 1].isalpha():
+                matches = alleles[0].genes[0].entries[0].status is not _REF_MISMATCH
+                self.assembly.count(record, matches, contig == self._mitochondrion)
         return alleles
 
     def _about_unreadable(self, first: Record) -> str:

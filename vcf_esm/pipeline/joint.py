@@ -170,7 +170,9 @@ class HaplotypeWatch:
                 partners = tuple([other for other in snv.neighbours if other.codons.get(name) == codon])
                 if partners not in phasings:
                     phasing = self._phase(snv, partners)
-                    phasings[partners] = None if phasing is None else [_together(snv, in_cis) for in_cis in phasing]
+                    phasings[partners] = (
+                        None if phasing is None else [_together(snv, in_cis) for in_cis in phasing]
+                    )
                 if (changes := phasings[partners]) is None:
                     continue
                 entry.flags += (Flag.SAME_CODON,)

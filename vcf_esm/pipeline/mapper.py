@@ -23,7 +23,7 @@ from vcf_esm.method.matrix import MAX_PROTEIN_LENGTH
 from vcf_esm.method.mutation import Mutation, loss, replacement
 from vcf_esm.pipeline.entry import Allele, Entry, GeneEntries, GeneIsoforms, Isoform
 from vcf_esm.reference import mane
-from vcf_esm.reference.index import CONTIG_SHIFT, CodingExon, TranscriptIndex
+from vcf_esm.reference.index import CONTIG_SHIFT, REACH, CodingExon, TranscriptIndex
 from vcf_esm.reference.panel import Panel
 from vcf_esm.reference.ranking import TIER
 from vcf_esm.results.types import Role
@@ -60,11 +60,13 @@ class Mapper:
     def map(self, contig: int, record: Record, exons: list[CodingExon] | None = None) -> list[Allele]:
         """As `alleles`, with the record's structural ALTs too."""
         start, ref, alt = record.position - 1, record.ref, record.alts[0]
-        is_snv = (ref, *record.alts) in _SNVS and self.index.fetch(contig, start, start + 1) == ref
-        if is_snv and exons is not None:
+        if exons is not None and len(record.alts) == 1:
             # Nearly every record ends here.
-            genes = self._genes_touched(contig, Edit(start, ref, alt), exons)
-            return [Allele(1, alt, genes, (start, alt))] if genes else []
+            if (ref, alt) in _SNVS and self.index.fetch(contig, start, start + 1) == ref:
+                genes = self._genes_touched(contig, Edit(start, ref, alt), exons)
+                return [Allele(1, alt, genes, (start, alt))] if genes else []
+            if alt.isalpha() and not self._may_reach(contig, start, len(ref), len(alt), exons):
+                return []
         alleles = self.alleles(contig, record.position, record.ref, record.alts, exons)
         if len(alleles) < len(record.alts) and (structural := structural_alleles(record)):
             for number, span in structural.items():
@@ -135,6 +137,19 @@ class Mapper:
 
     def _wants(self, gene: int, start: int, end: int) -> bool:
         return self._panel is None or self._panel.wants(gene, start, end)
+
+    def _may_reach(self, contig: int, start: int, removed: int, added: int, exons: list[CodingExon]) -> bool:
+        """An indel can slide only over bases that repeat with its own length. `removed` and `added` count bases."""
+        origin, period = contig << CONTIG_SHIFT, abs(added - removed)
+        for first, past, _ in exons:
+            if first > origin + start:
+                low, high = start + removed, first - origin - SPLICE_SITE
+            else:
+                low, high = past - origin + SPLICE_SITE, start
+            between = self.index.fetch(contig, low, min(high, low + period + REACH)) if low < high else ""
+            if between.startswith(between[period:]):
+                return True
+        return False
 
     def _genes_touched(self, contig: int, edit: Edit, exons: list[CodingExon]) -> list[GeneEntries]:
         touched = []
@@ -292,8 +307,11 @@ def _only_repeats(gene: GeneEntries, other: GeneEntries) -> bool:
 
 
 def _genes_between(exons: list[CodingExon], low: int, high: int) -> list[int]:
-    low, high = low - SPLICE_SITE, high + SPLICE_SITE
-    return sorted({gene for start, end, gene in exons if start <= high and low <= end})
+    genes = []
+    for start, end, gene in exons:
+        if start <= high + SPLICE_SITE and low - SPLICE_SITE <= end:
+            genes.append(gene)
+    return sorted(set(genes)) if len(genes) > 1 else genes
 
 
 def _structural_effect(transcript: Transcript, span: StructuralAllele, status: Status) -> Effect | None:

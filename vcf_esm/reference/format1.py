@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -77,7 +78,8 @@ class Format1Rows(Rows):
             yield self._ranker.rank(copy, in_ccds)
 
     def _current(self, old: Transcript) -> Transcript:
-        return old._replace(
+        return replace(
+            old,
             tier=_TIERS[old.tier],
             is_primary=is_curated_refseq(old.id) if self._has_refseq else old.is_counted,
             also_reports=Flag.MANE_PLUS_CLINICAL in old.flags,

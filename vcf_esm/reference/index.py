@@ -37,6 +37,7 @@ class TranscriptIndex:
         self._furthest_ends = np.maximum.accumulate(exons[1])
         self.gene: Callable[[int], Gene] = lru_cache(256)(partial(self._checked, self._rows.gene))
         self._block = lru_cache(256)(self._load_block)
+        self.exons_in = lru_cache(16)(self._exons_in)
 
     def overlaps(self, starts: Loci, ends: Loci) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """For each span, a range that holds all the coding exons that it overlaps; empty if there are none.
@@ -48,11 +49,6 @@ class TranscriptIndex:
         high = max(low, int(self._starts.searchsorted(ends.max())))
         first = self._furthest_ends[low:high].searchsorted(starts, "right")
         return low + first, low + self._starts[low:high].searchsorted(ends)
-
-    def exons_in(self, first: int, past: int) -> list[CodingExon]:
-        """A range that `overlaps` gave."""
-        exons: list[CodingExon] = self._exons[first:past].tolist()
-        return exons
 
     def exons_near(self, contig_number: int, start: int, end: int) -> list[CodingExon]:
         origin = contig_number << CONTIG_SHIFT
@@ -100,6 +96,11 @@ class TranscriptIndex:
     @cached_property
     def _stored_spans(self) -> Loci:
         return self._checked(self._rows.stored_spans)
+
+    def _exons_in(self, first: int, past: int) -> list[CodingExon]:
+        """A range that `overlaps` gave."""
+        exons: list[CodingExon] = self._exons[first:past].tolist()
+        return exons
 
     def _load_block(self, locus: int) -> str:
         if bases := self._checked(self._rows.block, locus):

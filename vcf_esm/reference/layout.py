@@ -5,6 +5,9 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import fields
+from itertools import starmap
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +35,7 @@ Loci = NDArray[np.int64]
 Key = str | int
 
 _KEY_COLUMNS = {"parts": "name", "genes": "number", "blocks": "locus"}
+_by_position = attrgetter(*(field.name for field in fields(Transcript)))
 _SHIFTS = np.array([0, 2, 4, 6], np.uint8)
 _FOUR_BASES = np.frombuffer(b"ACGT", np.uint8)[np.arange(256)[:, None] >> _SHIFTS & 3].view(np.uint32).ravel()
 _BASE_NUMBERS = bytes.maketrans(b"ACGTN", bytes([0, 1, 2, 3, 0]))
@@ -68,7 +72,7 @@ def _checksum(key: Key, data: bytes) -> bytes:
 
 
 def packed_json(value: object) -> bytes:
-    return isal_zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+    return isal_zlib.compress(json.dumps(value, separators=(",", ":"), default=_by_position).encode())
 
 
 def packed_loci(rows: list[Any]) -> bytes:
@@ -114,7 +118,7 @@ class Rows:
 
     def gene(self, number: int) -> Gene:
         gene_id, symbol, contig, transcripts, standing = self._json("genes", number)
-        return Gene(gene_id, symbol, contig, list(map(Transcript._make, transcripts)), Standing(standing))
+        return Gene(gene_id, symbol, contig, list(starmap(Transcript, transcripts)), Standing(standing))
 
     def block(self, locus: int) -> bytes | None:
         if (data := self._find("blocks", locus)) is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from vcf_esm.effects.terms import Flag
 from vcf_esm.effects.transcript import REPORTING_RULES, Gene, Standing, Transcript
@@ -85,7 +86,7 @@ class Ranker:
 def _with_mane(transcript: Transcript, is_tagged: bool) -> Transcript:
     """A transcript that has MANE's ID is preferred, but is called MANE only if it has MANE's version too."""
     if transcript.id.startswith("XM_"):
-        return transcript._replace(tier=max(transcript.tier, TIER["complete_protein_coding"]))
+        return replace(transcript, tier=max(transcript.tier, TIER["complete_protein_coding"]))
     if not transcript.is_counted:
         return transcript
     tier = transcript.tier
@@ -96,10 +97,10 @@ def _with_mane(transcript: Transcript, is_tagged: bool) -> Transcript:
         is_same = found.has(transcript.accession)
         if not found.is_select:
             flags = {*transcript.flags, *[Flag.MANE_PLUS_CLINICAL.value] * is_same}
-            transcript = transcript._replace(also_reports=True, flags=[f.value for f in Flag if f in flags])
+            transcript = replace(transcript, also_reports=True, flags=[f.value for f in Flag if f in flags])
         elif not is_tagged:
             tier = TIER["MANE_Select" if is_same else "MANE_ID"]
-    return transcript if tier == transcript.tier else transcript._replace(tier=tier)
+    return transcript if tier == transcript.tier else replace(transcript, tier=tier)
 
 
 def _preference(transcript: Transcript) -> tuple[int, int, str]:

@@ -55,7 +55,11 @@ class Encoder:
         attributes = {str(f.source): f.type for f in self._fields if isinstance(f.source, str)}
         words = [name for name, type in attributes.items() if type == "String"]
         numbers = [name for name in attributes if name not in words]
-        self._attributes, self._words, self._numbers = words + numbers, attrgetter(*words), attrgetter(*numbers)
+        self._attributes, self._words, self._numbers = (
+            words + numbers,
+            attrgetter(*words),
+            attrgetter(*numbers),
+        )
         self._distances = [score for score in scores if score.is_distance]
         self._allele_templates = lru_cache(1024)(self._allele_template)
         self._templates = lru_cache(self._score_templates)
@@ -92,7 +96,9 @@ class Encoder:
                 protein = f"{protein_accession}:{protein.replace('=', '%3D')}"
             loss = "||||"
             if pvs1 or exons:
-                loss = f"{'' if lost is None else f'{lost:z.3f}'}|{_loss_subfields(pvs1, steps, product, exons)}"
+                loss = (
+                    f"{'' if lost is None else f'{lost:z.3f}'}|{_loss_subfields(pvs1, steps, product, exons)}"
+                )
             entries.append(
                 f"{opening}|{consequence}|{_names(*isoform[:6])}|{dna and f'{accession}:{dna}'}|{protein}|"
                 f"{_residues(residue, removed, added, extent)}{untrained}|{nmd}|"
@@ -108,14 +114,20 @@ class Encoder:
         return parts[0], parts[1]
 
     def _allele_fields(self, result: AlleleResult) -> str:
-        (words, has_words), numbers, scores = _escaped(self._words(result)), self._numbers(result), result.scores
+        (words, has_words), numbers, scores = (
+            _escaped(self._words(result)),
+            self._numbers(result),
+            result.scores,
+        )
         for score in self._distances:
             if score.name in scores:
                 scores = {**scores, score.name: score.field_value(scores[score.name])}
         template = self._allele_templates(has_words, tuple(map(type, numbers)), *scores)
         return template.format(*words, *numbers, **scores)
 
-    def _allele_template(self, has_words: tuple[bool, ...], number_types: tuple[type, ...], *names: str) -> str:
+    def _allele_template(
+        self, has_words: tuple[bool, ...], number_types: tuple[type, ...], *names: str
+    ) -> str:
         """For the attributes by their place, and the scores by their name, if these have a value."""
         is_given = [*has_words, *(own is not NoneType for own in number_types)]
         slots = {}

@@ -112,7 +112,10 @@ class Matrices:
             if (sequence, kind) not in self._remembered:
                 if self._remembered_bytes > _REMEMBERED_BYTES:
                     self.forget()
-                kinds = [kind, *(one for one in along if one != kind and (sequence, one) not in self._remembered)]
+                kinds = [
+                    kind,
+                    *(one for one in along if one != kind and (sequence, one) not in self._remembered),
+                ]
                 best = {row[2:5]: row for row in reversed(self._rows(sequence, kinds))}
                 for one in kinds:
                     row = best.get(one)

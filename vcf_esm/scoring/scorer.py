@@ -100,7 +100,9 @@ class Scorer:
         """Reads these scores, as far as the model has them, from the cache."""
         unread = [head.kind for name, head in self.heads.items() if name not in names]
         kinds = [kind for kind in self.protein_kinds if kind not in unread]
-        lookup = Lookup(self.matrices, self.heads, self.second_stage, cell_kinds=kinds, ignore_cache=ignore_cache)
+        lookup = Lookup(
+            self.matrices, self.heads, self.second_stage, cell_kinds=kinds, ignore_cache=ignore_cache
+        )
         return ScoreReader(lookup, (score for score in self.scores if score.name in names))
 
     def for_reading(self) -> Callable[[], Scorer]:
