@@ -107,7 +107,7 @@ def change_of(transcript: Transcript, kind: str, dna: str, protein: str) -> Prot
         base = transcript.cds_start + int(site[1]) - (int(site[1]) > 0)
         exon = int(np.searchsorted(transcript.offsets, base, "right")) - 1
         is_edge = (base + 1 if site[2] == "+" else base) in transcript.offsets
-        return exons_skipped(transcript, range(exon, exon + 1)) if is_edge else None
+        return exons_skipped(transcript, range(exon, exon + 1), "") if is_edge else None
     if kind == "frameshift" and not protein and (base := re.match(r"c\.(\d+)", dna)):
         protein = f"p.Xaa{(int(base[1]) + 2) // 3}fs"
     named = re.match(r"p\.\D+(\d+)\D*(\d*)", protein)

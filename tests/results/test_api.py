@@ -7,7 +7,8 @@ import pytest
 from builders import EXAMPLE_VCF, SHIPPED_CACHE, read_fields
 
 import vcf_esm
-from vcf_esm.results.codec import Decoder, Encoder
+from vcf_esm.results.decoder import Decoder
+from vcf_esm.results.encoder import Encoder
 from vcf_esm.results.provenance import Run
 from vcf_esm.vcf.reader import open_vcf
 from vcf_esm.vcf.record import Record

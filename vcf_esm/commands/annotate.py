@@ -14,7 +14,7 @@ from vcf_esm.pipeline.limits import Limits
 from vcf_esm.pipeline.output import WriteAll, open_annotated
 from vcf_esm.pipeline.summary import Summary, recording
 from vcf_esm.reference.source import Reference
-from vcf_esm.results.codec import Encoder
+from vcf_esm.results.encoder import Encoder
 from vcf_esm.results.fields import OWN_KEYS, declarations
 from vcf_esm.results.judge import Rules
 from vcf_esm.results.types import AlleleResult

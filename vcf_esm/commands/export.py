@@ -18,7 +18,7 @@ from vcf_esm.pipeline.mapper import Mapper
 from vcf_esm.pipeline.output import open_annotated
 from vcf_esm.reference.intervals import Interval, merge
 from vcf_esm.reference.source import Reference
-from vcf_esm.results.codec import Encoder
+from vcf_esm.results.encoder import Encoder
 from vcf_esm.results.fields import JOINT_KEY, declarations
 from vcf_esm.results.judge import Rules
 from vcf_esm.scoring.scorer import Scorer

@@ -1,7 +1,7 @@
 """An allele as the change it makes to the chromosome, whatever its spelling."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from vcf_esm.effects.codons import reverse_complement
 from vcf_esm.effects.sequences import difference
@@ -12,8 +12,7 @@ Fetch = Callable[[int, int], str]
 _FETCH_STEP = 32
 
 
-@dataclass(slots=True)
-class Edit:
+class Edit(NamedTuple):
     start: int
     ref: str
     alt: str
@@ -36,8 +35,8 @@ class Edit:
         )
 
     def on_minus_strand(self) -> "Edit":
-        last = self.slid(self.slack)
-        return Edit(-last.end, reverse_complement(last.ref), reverse_complement(last.alt), self.slack)
+        start, ref, alt, _ = self.slid(self.slack) if self.slack else self
+        return Edit(-start - len(ref), reverse_complement(ref), reverse_complement(alt), self.slack)
 
 
 def normalize(start: int, ref: str, alt: str, fetch: Fetch) -> Edit:

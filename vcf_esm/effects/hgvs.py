@@ -12,8 +12,7 @@ def describe_bases(transcript: Transcript, edit: Edit) -> str:
 
     It is empty if that lies past an end of the transcript.
     """
-    last = edit.slid(edit.slack)
-    start, ref, alt = last.start, last.ref, last.alt
+    start, ref, alt, _ = edit.slid(edit.slack)
     if start < transcript.starts[0] or start + len(ref) > transcript.ends[-1]:
         return ""
     if not ref:

@@ -13,17 +13,17 @@ _LONGEST_PRODUCT = 80
 _UNCHANGED = ProteinChange(ChangeKind.NONE, "", None, "p.=", lost=range(0))
 
 
-def exons_skipped(transcript: Transcript, exons: range) -> ProteinChange:
+def exons_skipped(transcript: Transcript, exons: range, consequence: str) -> ProteinChange:
     """For the loss of these exons' splice sites. A first or last exon cannot be skipped."""
     start, end = _in_mrna(transcript, exons)
     if start > 0 and exons.stop < len(transcript.starts):
         product = _without(transcript, exons)
-        return _inferred(product, ChangeKind.SPLICE, "", exons, Assumption.EXON_SKIPPED)
+        return _inferred(product, ChangeKind.SPLICE, consequence, exons, Assumption.EXON_SKIPPED)
     # All that lies past the broken junction is at stake, unless the exon is wholly untranslated.
     at_stake = (
         _residues_from(transcript, start or transcript.offsets[1]) if end > transcript.cds_start else range(0)
     )
-    return ProteinChange(ChangeKind.SPLICE, "", Status.ACROSS_JUNCTION, lost=at_stake, exons=exons)
+    return ProteinChange(ChangeKind.SPLICE, consequence, Status.ACROSS_JUNCTION, lost=at_stake, exons=exons)
 
 
 def exons_deleted(transcript: Transcript, exons: range) -> ProteinChange:

@@ -47,7 +47,7 @@ class _Placement(NamedTuple):
 
 def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
     """For an edit on the transcript's strand; None if it spares the coding sequence and splice sites."""
-    start, ref, alt, slack = edit.start, edit.ref, edit.alt, edit.slack
+    start, ref, alt, slack = edit
     if len(ref) == 1 == len(alt) and transcript.mappable:
         starts, ends = transcript.starts, transcript.ends
         if (exon := bisect_right(starts, start) - 1) < 0:
@@ -156,11 +156,11 @@ def unexplained_effect_of(transcript: Transcript, start: int, end: int, status: 
 
 def _splice_effect(transcript: Transcript, edit: Edit) -> Effect | None:
     """For an edit outside the coding sequence, if no placement leaves the splice site whole."""
-    placements = (_place(transcript, edit.slid(distance)) for distance in range(edit.slack + 1))
-    if not (transcript.mappable and all(placement.splice_terms for placement in placements)):
-        return None
-    last = edit.slid(edit.slack)
-    change = _protein_change(transcript, _place(transcript, last))
+    for distance in range(edit.slack + 1):
+        placement = _place(transcript, last := edit.slid(distance))
+        if not (transcript.mappable and placement.splice_terms):
+            return None
+    change = _protein_change(transcript, placement)
     flags = partial_exon_flags(transcript, change.exons, last.start, last.end)
     at = transcript.exonic_bases_before(last.start)
     return Effect(change, describe_bases(transcript, edit), False, flags, at)
@@ -260,7 +260,7 @@ def _lose_exons(
     terms = [*splice_terms, *["coding_sequence_variant"] * touches_cds(transcript, start, end)]
     exons = exons_hit(transcript, start, end)
     if not (is_structural and exons_over(transcript, start, end)):
-        return replace(exons_skipped(transcript, exons), consequence="&".join(terms))
+        return exons_skipped(transcript, exons, "&".join(terms))
     change = exons_deleted(transcript, exons)
     if start <= transcript.starts[0] and end >= transcript.ends[-1]:
         return replace(change, consequence="transcript_ablation")

@@ -13,7 +13,7 @@ from vcf_esm.effects.transcript import Transcript
 
 @dataclass(slots=True)
 class ProteinChange:
-    """Isoforms share one, so it is replaced and never changed. Frozen, it would be slow to make."""
+    """Isoforms may share one, so only its maker changes it. Frozen, it would be slow to make."""
 
     kind: ChangeKind
     consequence: str
@@ -118,17 +118,14 @@ def edit_mrna(transcript: Transcript, exon: int, start: int, end: int, bases: st
             change = _stop_lost(protein, mutant, len(protein))
     if change.kind not in _TRUNCATING or change.status is Status.UNKNOWN_CODON:
         return change
-    lost = range(common_prefix(protein, mutant) if growth else change.residue, len(protein))
-    if not mutant.endswith("*"):
-        decay = nonstop_decay(transcript) if change.kind is ChangeKind.STOP_LOST else None
-        return replace(change, lost=lost, nmd=decay)
-    stop = frame_start + 3 * len(mutant)
-    return replace(
-        change,
-        lost=lost,
-        nmd=nmd_distances(transcript, len(mutant) - 1, exon, growth),
-        stop=stop - growth if stop >= start + len(bases) else min(stop, end),
-    )
+    change.lost = range(common_prefix(protein, mutant) if growth else change.residue, len(protein))
+    if mutant.endswith("*"):
+        stop = frame_start + 3 * len(mutant)
+        change.nmd = nmd_distances(transcript, len(mutant) - 1, exon, growth)
+        change.stop = stop - growth if stop >= start + len(bases) else min(stop, end)
+    elif change.kind is ChangeKind.STOP_LOST:
+        change.nmd = nonstop_decay(transcript)
+    return change
 
 
 def start_lost(transcript: Transcript, intact_from: int) -> ProteinChange:

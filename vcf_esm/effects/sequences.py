@@ -4,6 +4,8 @@
 def common_prefix(first: str, second: str) -> int:
     if first[:1] != second[:1]:
         return 0
+    if first.startswith(second):
+        return len(second)
     low, high = 0, min(len(first), len(second))
     while low < high:
         middle = (low + high + 1) // 2

@@ -18,7 +18,7 @@ from vcf_esm.pipeline.entry import records_of
 from vcf_esm.pipeline.finder import RecordFinder
 from vcf_esm.reference.lists import Names
 from vcf_esm.reference.source import Reference
-from vcf_esm.results.codec import decode_allele_fields
+from vcf_esm.results.decoder import decode_allele_fields
 from vcf_esm.results.fields import OWN_KEYS
 from vcf_esm.results.types import AlleleResult, AlleleStatus
 from vcf_esm.scoring.scorer import Scorer

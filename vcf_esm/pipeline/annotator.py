@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import repeat
 from pathlib import Path
 from typing import get_args
 
@@ -165,7 +164,9 @@ class Annotator:
             number = allele.number
             changes = []
             for model, entries, requested in allele.genes:
-                isoforms = list(map(isoform_result, entries, repeat(rules)))
+                isoforms = []
+                for entry in entries:
+                    isoforms.append(isoform_result(entry, rules))
                 changes.append(GeneChanges(model.isoforms[0].transcript.id, isoforms, requested))
             joints: tuple[IsoformResult, ...] = ()
             for entry, partners in allele.joints:

@@ -7,7 +7,7 @@ from vcf_esm.base.text import counted, printable
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.errors import UsageError
 from vcf_esm.reference.mane import counterpart, name_key
-from vcf_esm.results.codec import Encoder
+from vcf_esm.results.encoder import Encoder
 from vcf_esm.results.fields import ENTRY_SUBFIELDS, OWN_KEYS
 from vcf_esm.results.types import AlleleResult, IsoformResult
 from vcf_esm.vcf.header import Header

@@ -110,8 +110,9 @@ def isoform_result(entry: Entry, rules: Rules) -> IsoformResult:
     if effect.near_junction:
         consequence += "&splice_region_variant"
     own = (
-        change.kind, consequence, effect.description, change.description, residue, change.removed, change.added,
-        entry.status, (*flags, *entry.flags) if flags else entry.flags, entry.scores or {}, nmd, distance, (),
+        change.kind, consequence, effect.description, change.description, residue, change.removed,
+        change.added, entry.status, (*flags, *entry.flags) if flags else entry.flags, entry.scores or {}, nmd,
+        distance, (),
     )  # fmt: skip
     return tuple.__new__(IsoformResult, isoform.labels + own + loss)
 

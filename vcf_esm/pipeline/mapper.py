@@ -139,7 +139,7 @@ class Mapper:
         return self._panel is None or self._panel.wants(gene, start, end)
 
     def _may_reach(self, contig: int, start: int, removed: int, added: int, exons: list[CodingExon]) -> bool:
-        """An indel can slide only over bases that repeat with its own length. `removed` and `added` count bases."""
+        """For alleles of these lengths. An indel slides only over bases that repeat with its own length."""
         origin, period = contig << CONTIG_SHIFT, abs(added - removed)
         for first, past, _ in exons:
             if first > origin + start:

@@ -15,7 +15,7 @@ from vcf_esm.report.hits import Chromosome, chromosome_at
 from vcf_esm.report.mitochondrion import genes_at
 from vcf_esm.report.pedigree import Person
 from vcf_esm.report.ploidy import by_copy_number, on_one_copy, ploidy
-from vcf_esm.results.codec import Decoder
+from vcf_esm.results.decoder import Decoder
 from vcf_esm.results.judge import GeneChanges, Rules, judge_gene
 from vcf_esm.results.provenance import Run
 from vcf_esm.results.types import AlleleResult, AlleleStatus, GeneResult, IsoformResult, Spread

@@ -165,7 +165,7 @@ def judge_gene(gene: GeneChanges, rules: Rules) -> GeneResult:
             # An indel that can slide from the exon into the intron spares the protein only if splicing holds.
             status = AlleleStatus.UNSCORABLE
     else:
-        status = _ALLELE_STATUS.get(change.status, AlleleStatus.UNSCORABLE)
+        status = _ALLELE_STATUS.get(change.status) or AlleleStatus.UNSCORABLE
         if lacks_scores and status is AlleleStatus.SCORED:
             status = AlleleStatus.PARTIAL
     transcript = (change or first).transcript if first.role else reporting
@@ -173,8 +173,11 @@ def judge_gene(gene: GeneChanges, rules: Rules) -> GeneResult:
 
 
 def _points_disagree(counted: list[IsoformResult]) -> bool:
-    points = [isoform.scores.get(POINTS, 0) for isoform in counted]
-    return min(points) < 0 < max(points) and Flag.POINTS_DISAGREE not in counted[0].flags
+    has_pp3 = has_bp4 = False
+    for isoform in counted:
+        if points := isoform.scores.get(POINTS):
+            has_pp3, has_bp4 = has_pp3 or points > 0, has_bp4 or points < 0
+    return has_pp3 and has_bp4 and Flag.POINTS_DISAGREE not in counted[0].flags
 
 
 def _spread(counted: list[IsoformResult], sensitivity: Sensitivity) -> Spread:

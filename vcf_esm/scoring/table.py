@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from vcf_esm.effects.terms import ChangeKind
@@ -56,7 +55,6 @@ class Score(NamedTuple):
         return format(value, self.format)
 
 
-@lru_cache(2**15)
 def probability(log_odds: float) -> float:
     """To three decimals, so that points follow from the value that is written."""
     return round((1 + math.tanh(log_odds / 2)) / 2, 3)
