@@ -28,7 +28,16 @@ class Format:
 class Database:
     """Uses the rollback journal, because WAL is unsafe on NFS. Threads may share one, and take turns."""
 
-    def __init__(self, path: Path, format: Format, *, create: bool = False, salvage: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        format: Format,
+        *,
+        create: bool = False,
+        salvage: bool = False,
+        is_final: bool = False,
+    ) -> None:
+        """A file that `is_final` is never written again, so it is read without taking a lock for each query."""
         self.path = path
         self.format = format
         self._turn = threading.RLock()
@@ -36,7 +45,7 @@ class Database:
         mode = "rwc" if create else "rw" if os.access(path, os.W_OK) else "ro"
         with self._explained():
             self._connection = sqlite3.connect(
-                f"{path.resolve().as_uri()}?mode={mode}",
+                f"{path.resolve().as_uri()}?{'mode=ro&immutable=1' if is_final else f'mode={mode}'}",
                 uri=True,
                 timeout=1,
                 isolation_level=None,

@@ -28,7 +28,7 @@ class TranscriptIndex:
     def __init__(self, path: Path, folders: CacheFolders | None = None) -> None:
         """What must be worked out for an index of format 1 is kept in `folders`."""
         self.path = path
-        self._database = Database(path, FORMAT)
+        self._database = Database(path, FORMAT, is_final=True)
         self._rows = self._checked(_rows_of, self._database, folders)
         self.about = self._checked(self._rows.about)
         self.contig_numbers = {contig: number for number, contig in enumerate(self.about.lengths, 1)}
