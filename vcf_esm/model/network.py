@@ -71,7 +71,7 @@ class Network:
             self._positions = torch.polar(torch.ones_like(angles), angles).to(device)
         else:
             self._positions = weights["embed_positions.weight"][_FIRST_LEARNED_POSITION:].to(
-                device, torch.float32
+                device, torch.float32, copy=True
             )
         self._rotary = checkpoint.rotary
         self._norm_before = (
@@ -87,7 +87,7 @@ class Network:
         self._dense = kernels.linear(_affine(checkpoint, "lm_head.dense"), torch.float32)
         self._dense_norm = _affine(checkpoint, "lm_head.layer_norm").to(device)
         self._output = kernels.linear(
-            Affine(weights.get("lm_head.weight", embeddings), weights["lm_head.bias"]), torch.float32
+            Affine(weights.get("lm_head.weight", embeddings), weights["lm_head.bias"].clone()), torch.float32
         )
 
     @torch.inference_mode()
@@ -121,7 +121,9 @@ class Network:
 
 
 def _affine(checkpoint: Checkpoint, name: str) -> Affine:
-    return Affine(checkpoint.weights[f"{name}.weight"], checkpoint.weights[f"{name}.bias"])
+    """Kernels repack the matrices. A vector that was not copied would keep the whole file in memory."""
+    parts = checkpoint.weights[f"{name}.weight"], checkpoint.weights[f"{name}.bias"]
+    return Affine(*(part.clone() if part.dim() == 1 else part for part in parts))
 
 
 def _layer_weights(checkpoint: Checkpoint, number: int) -> LayerWeights:
