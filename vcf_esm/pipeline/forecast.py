@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.pipeline.limits import COMMON, Limits
 from vcf_esm.scoring.plan import Plan, Priority
-from vcf_esm.scoring.scorer import Scorer, duration
+from vcf_esm.scoring.scorer import Job, Scorer, duration
 
 OUT_OF_TIME = (
     "--time-limit was reached before the model had done all. "
@@ -23,26 +23,25 @@ def carry_out(
     Returns its residues, and the warnings that were given.
     """
     plan = scorer.missing(plan)
-    residues = scorer.job(plan).residues
+    job = scorer.job(plan)
     if not plan:
         if dry_run:
             log.info("The cache has every score that is asked for: the model need not run.")
         return 0, []
     warnings = list(scorer.hints())
-    if scorer.announce(plan, with_time=dry_run):
-        for line in _shortcuts(plan, scorer, limits):
+    if scorer.announce(plan, job, with_time=dry_run):
+        for line in _shortcuts(plan, job, scorer, limits):
             log.info(line)
     if not dry_run:
-        with progress_bar("Scoring", residues, "residues") as bar:
+        with progress_bar("Scoring", job.residues, "residues") as bar:
             if not scorer.compute(plan, deadline, bar):
                 log.warning(OUT_OF_TIME)
                 warnings.append(OUT_OF_TIME)
-    return residues, warnings
+    return job.residues, warnings
 
 
-def _shortcuts(plan: Plan, scorer: Scorer, limits: Limits) -> Iterator[str]:
+def _shortcuts(plan: Plan, job: Job, scorer: Scorer, limits: Limits) -> Iterator[str]:
     """Each line adds an option to the one above, so the last is the quickest run."""
-    job = scorer.job(plan)
     if (seconds := scorer.seconds_for(job)) < _SECONDS_WORTH_SHORTENING:
         return
     options: dict[str, Callable[[Priority], bool]] = {}

@@ -201,7 +201,7 @@ class Scorer:
         if self.cached_only or time.monotonic() >= deadline:
             return False
         if bar is None:
-            self.announce(plan)
+            self.announce(plan, self.job(plan))
         job = self.job(plan, self._engine(self._indel_precision).precision if plan.indels else None)
         before = self.residues_computed
         with progress_bar("Scoring", job.residues, "residues") if bar is None else nullcontext(bar) as shown:
@@ -209,9 +209,8 @@ class Scorer:
         self.matrices.forget()
         return self.residues_computed - before >= job.residues
 
-    def announce(self, missing: Plan, *, with_time: bool = False) -> bool:
+    def announce(self, missing: Plan, job: Job, *, with_time: bool = False) -> bool:
         """Say what the model has to do. Returns whether that was worth an estimate of the time."""
-        job = self.job(missing)
         with_time = with_time or job.residues >= _RESIDUES_WORTH_AN_ESTIMATE
         log.info(
             f"The cache lacks scores of {len(missing.proteins):,} proteins and {len(missing.indels):,} "
