@@ -108,6 +108,9 @@ def main() -> None:
     measure("Exome: 60,000 records, 25,000 coding", [*annotate, *copies, work / "exome.vcf"])
     with_heads = [*PROGRAM, "annotate", "--cache", work / "cache"]
     measure("Exome, with the default model's three matrices", [*with_heads, *copies, work / "exome.vcf"])
+    subprocess.run([*with_heads, *copies, work / "exome.vcf", "-o", work / "out.vcf"], check=True)
+    report = [*PROGRAM, "report", work / "out.vcf", "--cache", work / "cache", "-o", work / "out.html"]
+    measure("Its report", report, repeats=1)
     measure("Ten times the records", [*annotate, *copies, work / "exome_x10.vcf", "--cached-only"], repeats=1)
     measure("Exome with 1,000 samples", [*annotate, *copies, work / "cohort.vcf"], repeats=1)
     compressing = [*annotate, *copies, work / "cohort.vcf", "-o", work / "out.vcf.gz", "--threads"]

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from builders import FLANK, Model, World
+from builders import FLANK, Model, World, drawn
 
 from benchmarks.inferred_by_hand import CODE, translated
 from vcf_esm.effects.codons import THREE_LETTERS
@@ -138,6 +138,20 @@ def test_random_variants_in_every_spelling(tmp_path, strand, seed):
             compared += 1
             check(answers[0][0], len(edit[2]) - edit[1], *slow_twin(world, *edit))
     assert compared > 40
+
+
+@pytest.mark.parametrize("unit", ["AG", "CAG", "TCAG"])
+@pytest.mark.parametrize("is_broken", [False, True])
+def test_an_indel_far_into_an_intron_counts_if_it_can_slide_to_the_exon(tmp_path, strand, unit, is_broken):
+    repeat = (unit * 30).lower()
+    far = f"gtaagtcacc{repeat}{'c' * is_broken}{unit.lower() * 2}"
+    sequence, model = drawn(f"gcc ATG GCT AAA [{far}] {unit * 3} GGC TAA cc")
+    world = World(tmp_path, strand, sequence, [model])
+    in_exon, in_intron = (model.exons[1][0], model.exons[0][1] + 10)
+    for length, bases in ((len(unit), ""), (0, unit)):
+        near, distant = (world.one(world.edit(at, length, bases)).get("ESM") for at in (in_exon, in_intron))
+        assert near
+        assert (distant is None) if is_broken else (distant[0]["c"] == near[0]["c"])
 
 
 def check(entry, growth, wild_type, mutant, distance):

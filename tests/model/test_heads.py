@@ -173,6 +173,18 @@ def test_a_given_head_replaces_the_shipped_one_and_its_points(untrained):
     assert trained(scorer) == {PATH, INDEL_PATH, DDG}
 
 
+def test_a_head_stored_only_in_a_refused_precision_is_missing_and_named(untrained):
+    scorer = Scorer("esm2-8m", heads=[untrained(PATH), untrained(DDG)], cached_only=True)
+    stored = [(LLR, "fp32", -1), (LLR, "bf16", -2), (scorer.heads[PATH].kind, "int8", 3)]
+    stored.append((scorer.heads[DDG].kind, "bf16", -4))
+    scorer.store.add(
+        Row.of(scorer.model.identity, PROTEIN, kind, precision, np.full((len(PROTEIN), 23), value, np.int16))
+        for kind, precision, value in stored
+    )
+    assert cached(scorer, 1, "K", "W") == {"LLR": -0.001, DDG: -0.004}
+    assert ["give --precision int8" in hint for hint in scorer.hints()] == [True]
+
+
 def test_heads_that_do_not_belong_are_refused(untrained, tmp_path):
     with pytest.raises(UsageError, match="was trained on esm2-8m, not esm2-650m"):
         Scorer(heads=[untrained(PATH)])

@@ -37,7 +37,7 @@ class Database:
         salvage: bool = False,
         is_final: bool = False,
     ) -> None:
-        """A file that `is_final` is never written again, so it is read without taking a lock for each query."""
+        """A file that `is_final` is never written again, so no query takes a lock."""
         self.path = path
         self.format = format
         self._turn = threading.RLock()
