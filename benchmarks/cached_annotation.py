@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -32,18 +33,31 @@ EXPORTED = "chr18:1-6000000"
 PROGRAM = [sys.executable, "-m", "vcf_esm", "-q"]
 
 
-def measure(name: str, command: list[object], repeats: int = 3, cores: int = 1) -> float:
-    """Print the fastest run of a whole process, and the most memory that any took."""
-    seconds, megabytes = [], []
+def timed(command: list[object], cores: int = 1) -> tuple[float, float]:
+    """The seconds and megabytes of a whole process."""
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
-    for _ in range(repeats):
-        started = time.perf_counter()
-        timed = ["taskset", "-c", allowed, "time", "-f", "%M", *map(str, command)]
-        result = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-        seconds.append(time.perf_counter() - started)
-        megabytes.append(int(result.stderr.split()[-1]) / 1000)
+    pinned = ["taskset", "-c", allowed, "time", "-f", "%M", *map(str, command)]
+    started = time.perf_counter()
+    result = subprocess.run(pinned, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return time.perf_counter() - started, int(result.stderr.split()[-1]) / 1000
+
+
+def print_row(name: str, runs: Sequence[tuple[float, float]]) -> float:
+    """The fastest run, and the most memory that any took."""
+    seconds, megabytes = zip(*runs, strict=True)
     print(f"| {name} | {min(seconds):.2f} s | {max(megabytes):,.0f} MB |", flush=True)
     return min(seconds)
+
+
+def measure(name: str, command: list[object], repeats: int = 3, cores: int = 1) -> None:
+    print_row(name, [timed(command, cores) for _ in range(repeats)])
+
+
+def compare(form: str, peer: list[object], ours: list[object]) -> None:
+    """They take turns, so that a busy spell of the machine slows both."""
+    theirs, own = zip(*((timed(peer), timed(ours)) for _ in range(5)), strict=True)
+    seconds = print_row(f"bcftools csq -l, {form}", theirs)
+    print(f"| share of its time | {print_row(f'vcf-esm, {form}', own) / seconds:.2f} | |")
 
 
 def store_random_scores(reference: Reference, scorer: Scorer, vcfs: list[Path]) -> None:
@@ -99,8 +113,7 @@ def main() -> None:
     print("| Job | Time | Memory |\n|---|--:|--:|")
     for form, ending, flag in (("text", "vcf", "-Ov"), ("bgzipped", "vcf.gz", "-Oz")):
         files = [work / f"genome.{ending}", "-o", work / f"out.{ending}"]
-        theirs = measure(f"bcftools csq -l, {form}", [*peer, flag, *files])
-        print(f"| share of its time | {measure(f'vcf-esm, {form}', [*ours, *files]) / theirs:.2f} | |")
+        compare(form, [*peer, flag, *files], [*ours, *files])
     measure("vcf-esm, bgzipped, --threads 2 on two cores", [*ours, *files, "--threads", 2], cores=2)
 
     copies = ["--gtf", work / "copies.gtf.gz", "--fasta", work / "copies.fa"]
