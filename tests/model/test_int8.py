@@ -8,7 +8,7 @@ from vcf_esm.method.keys import LLR
 from vcf_esm.model.device import CPU
 from vcf_esm.model.engine import Engine
 from vcf_esm.model.kernels import int8
-from vcf_esm.model.kernels.plain import Affine
+from vcf_esm.model.kernels.plain import Affine, normalize
 from vcf_esm.model.network import Network
 
 pytestmark = pytest.mark.skipif(not int8.has_int8(), reason="needs oneDNN's int8 products")
@@ -66,6 +66,23 @@ def test_a_product_survives_outliers_and_dead_channels(width):
     linear(sample)
     expected = torch.nn.functional.linear(states, *weights)
     assert (linear(states) - expected).std() < 0.02 * width**0.5
+
+
+@pytest.mark.parametrize("activation", ["none", "gelu"])
+def test_a_shared_step_clips_no_unusual_token(activation):
+    torch.manual_seed(0)
+    norm, weights = (
+        Affine(torch.rand(320) + 0.5, torch.randn(320)),
+        Affine(torch.randn(96, 320), torch.randn(96)),
+    )
+    sample, states = torch.randn(2, 200, 320)
+    states[5, 7] = 1000
+    linear = int8._NormedLinear(norm, weights)
+    linear(sample)
+    expected = torch.nn.functional.linear(normalize(states, norm), *weights)
+    if activation == "gelu":
+        expected = torch.nn.functional.gelu(expected)
+    assert (linear(states, activation) - expected).std(1).max() < 0.03 * 320**0.5
 
 
 def test_without_the_operators_a_more_exact_precision_runs(monkeypatch):

@@ -1,4 +1,4 @@
-"""The layers' products in 8-bit integers on x86, with a scale for each token and for each row of weights.
+"""The layers' products in 8-bit integers on x86, with a scale for each row of weights.
 
 Plain rounding would lose much to a few large values. So each input channel is first centred, and shares its
 range with its weights. Then an orthogonal matrix, which the weights undo, spreads what still stands out over
@@ -8,11 +8,12 @@ neighbouring channels or, after attention, over the heads.
 import math
 from collections.abc import Callable, Iterable
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from vcf_esm.model.kernels.cpu import CpuKernels, has_onednn, product
+from vcf_esm.model.kernels.cpu import CpuKernels, has_onednn, pack, product
 from vcf_esm.model.kernels.plain import Affine, Batch, Layer, LayerWeights, normalize, rotate
 
 _LARGEST = 127
@@ -22,23 +23,30 @@ _ROUNDER = 2.0**23 + _ZERO
 # Without VNNI, neighbouring products are summed in 16 bits. This bound on two weights makes overflow rare.
 _LARGEST_PAIR = 160
 # Wider blocks round better and take longer. The feed-forward neurons, few of which fire, gain the most.
-_STATES_MIXED, _NEURONS_MIXED = 16, 32
+_STATES_MIXED, _NEURONS_MIXED = 32, 64
 # So that a step's results are still in the cache for the next. The sample, under twice this, stays whole.
-_ROWS_PER_THREAD = 256
+_ROWS_AT_ONCE, _WEIGHTS_AT_ONCE = 512, 400_000
 
 Mix = Callable[[Tensor], Tensor]
 
 
 class _IntegerProduct:
     def __init__(self, weight: Tensor, scales: Tensor) -> None:
-        self._packed = torch.ops.onednn.qlinear_prepack(weight, [_ROWS_PER_THREAD, weight.shape[1]])
+        self._packed = torch.ops.onednn.qlinear_prepack(weight, [_ROWS_AT_ONCE, weight.shape[1]])
         self._scales = scales
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
 
-    def __call__(self, states: Tensor) -> Tensor:
+    def __call__(
+        self,
+        states: Tensor,
+        step: float = 1.0,
+        bias: Tensor | None = None,
+        activation: str = "none",
+        dtype: torch.dtype = torch.float32,
+    ) -> Tensor:
         result: Tensor = torch.ops.onednn.qlinear_pointwise(
-            states, 1.0, _ZERO, self._packed, self._scales, self._zeros, None, 1.0, 0, torch.float32,
-            "none", [], "",
+            states, step, _ZERO, self._packed, self._scales, self._zeros, bias, 1.0, 0, dtype,
+            activation, [], "none",
         )  # fmt: skip
         return result
 
@@ -76,10 +84,15 @@ def _orthogonal(size: int) -> Tensor:
     return (angles.cos() + angles.sin()) * signs / torch.tensor(size).sqrt()
 
 
+@cache
+def _packed_orthogonal(size: int, dtype: torch.dtype) -> Tensor:
+    return pack(_orthogonal(size).to(dtype))
+
+
 def _in_blocks(size: int) -> Mix:
     def mix(states: Tensor) -> Tensor:
         block = math.gcd(states.shape[1], size)
-        return product(states.view(-1, block), _orthogonal(block)).view(states.shape)
+        return product(states.view(-1, block), _packed_orthogonal(block, states.dtype)).view(states.shape)
 
     return mix
 
@@ -88,51 +101,82 @@ def _across(heads: int) -> Mix:
     return lambda states: (_orthogonal(heads) @ states.view(len(states), heads, -1)).flatten(1)
 
 
-class _Linear:
-    """Fits itself to the first states that it is given. Without a norm, it overwrites its input."""
+class _Fit(NamedTuple):
+    """`product` of the mixed `states * gain + shift`, plus `bias`, is what the weights gave."""
 
-    def __init__(self, weights: Affine, mix: Mix, norm: Affine | None = None) -> None:
+    gain: Tensor
+    shift: Tensor
+    product: _IntegerProduct
+    bias: Tensor
+
+
+def _fit(weights: Affine, mix: Mix, sample: Tensor) -> _Fit:
+    weight, bias = weights.to(sample.device)
+    mean = sample.mean(0)
+    spread = (sample - mean).square_().mean(0).sqrt_()
+    # A small sample misses channels that are rarely active, so none counts as quiet.
+    spread += spread.median() + 1e-6
+    parts = weight.split(_WEIGHTS_AT_ONCE // weight.shape[1])
+    strength = torch.stack([part.square().sum(0) for part in parts]).sum(0).div_(len(weight)).sqrt_()
+    gain = (strength.clamp_(min=1e-5) / spread).sqrt_()
+    rounded, steps = zip(*(_round_weights(mix(part / gain)) for part in parts), strict=True)
+    return _Fit(
+        gain, -mean * gain, _IntegerProduct(torch.cat(rounded), torch.cat(steps)), bias + weight @ mean
+    )
+
+
+def _round_weights(rows: Tensor) -> tuple[Tensor, Tensor]:
+    step = _largest(rows) / _LARGEST
+    if _overflows():
+        step = step.maximum(_largest(rows[:, ::2] + rows[:, 1::2]) / _LARGEST_PAIR)
+    return rows.div_(step).round_().to(torch.int8), step[:, 0]
+
+
+def _to_bytes(states: Tensor, step: Tensor) -> Tensor:
+    rounder = torch.full_like(states[0], _ROUNDER)
+    return torch.addcmul(rounder, states, step.reciprocal(), out=states).view(torch.int32).to(torch.uint8)
+
+
+class _Linear:
+    """Gives each token its own step. Fits itself to the first states it sees. Overwrites its input."""
+
+    def __init__(self, weights: Affine, mix: Mix) -> None:
         self._unfitted: Affine | None = weights
-        self._norm = norm and norm.to(norm.weight.device)
         self._mix = mix
 
     def __call__(self, states: Tensor) -> Tensor:
         if self._unfitted:
-            self._fit(self._unfitted.to(states.device), states)
-            self._unfitted = None
-        if self._norm:
-            states = normalize(states, self._norm)
-        else:
-            torch.addcmul(self._shift, states, self._gain, out=states)
-        states = self._mix(states)
+            self._fit, self._unfitted = _fit(self._unfitted, self._mix, states.float()), None
+        fit = self._fit
+        torch.addcmul(fit.shift.to(states.dtype), states, fit.gain.to(states.dtype), out=states)
+        states = self._mix(states).float()
         step = _largest(states).div_(_LARGEST)
-        rounded = torch.addcmul(self._rounder, states, step.reciprocal(), out=states)
-        result = self._product(rounded.view(torch.int32).to(torch.uint8))
-        return torch.addcmul(self._bias, result, step, out=result)
+        result = fit.product(_to_bytes(states, step))
+        return torch.addcmul(fit.bias, result, step, out=result)
 
-    def _fit(self, weights: Affine, states: Tensor) -> None:
-        seen = normalize(states, self._norm) if self._norm else states
-        mean = seen.mean(0)
-        spread = (seen - mean).square_().mean(0).sqrt_()
-        # A small sample misses channels that are rarely active, so none counts as quiet.
-        spread += spread.median() + 1e-6
-        strength = weights.weight.square().mean(0).sqrt_()
-        self._gain = (strength.clamp_(min=1e-5) / spread).sqrt_()
-        self._shift = -mean * self._gain
-        if self._norm:
-            self._norm = Affine(self._norm.weight * self._gain, self._norm.bias * self._gain + self._shift)
-        self._bias = weights.bias + weights.weight @ mean
-        self._rounder = torch.full_like(mean, _ROUNDER)
 
-        weight = self._mix(weights.weight / self._gain)
-        step = _largest(weight) / _LARGEST
-        if _overflows():
-            step = step.maximum(_largest(weight[:, ::2] + weight[:, 1::2]) / _LARGEST_PAIR)
-        self._product = _IntegerProduct(weight.div_(step).round_().to(torch.int8), step[:, 0])
+class _NormedLinear:
+    """After a norm, tokens are alike enough to share a step, so oneDNN can also add the bias and activate."""
+
+    def __init__(self, norm: Affine, weights: Affine) -> None:
+        self._unfitted: Affine | None = weights
+        self._norm = norm.to(norm.weight.device)
+        self._mix = _in_blocks(_STATES_MIXED)
+
+    def __call__(
+        self, states: Tensor, activation: str = "none", dtype: torch.dtype = torch.float32
+    ) -> Tensor:
+        if self._unfitted:
+            self._fit, self._unfitted = _fit(self._unfitted, self._mix, normalize(states, self._norm)), None
+            gain, shift = self._fit.gain, self._fit.shift
+            self._norm = Affine(self._norm.weight * gain, self._norm.bias * gain + shift)
+        states = self._mix(normalize(states, self._norm))
+        step = _largest(states).max() / _LARGEST
+        return self._fit.product(_to_bytes(states, step), step.item(), self._fit.bias, activation, dtype)
 
 
 class Int8Kernels(CpuKernels):
-    """Its `dtype` is that of attention."""
+    """Its `dtype` is that of attention and of the neurons."""
 
     # Rounding turns the last bit of a float into a whole step. Run alone, a sequence always scores the same.
     batch_tokens = 0
@@ -148,19 +192,19 @@ class Int8Kernels(CpuKernels):
 
     def _layer(self, weights: LayerWeights) -> Layer:
         heads = weights.attention_heads
-        query_key_value = _Linear(weights.query_key_value, _in_blocks(_STATES_MIXED), weights.attention_norm)
+        query_key_value = _NormedLinear(weights.attention_norm, weights.query_key_value)
         attention_output = _Linear(weights.attention_output, _across(heads))
-        expand = _Linear(weights.expand, _in_blocks(_STATES_MIXED), weights.feed_forward_norm)
+        expand = _NormedLinear(weights.feed_forward_norm, weights.expand)
         contract = _Linear(weights.contract, _in_blocks(_NEURONS_MIXED))
 
         def layer(batch: Batch) -> None:
-            projected = query_key_value(batch.states).view(len(batch.states), 3, heads, -1)
+            projected = query_key_value(batch.states, dtype=self.dtype).view(len(batch.states), 3, heads, -1)
             if batch.rotations is not None:
                 rotate(projected, batch.rotations)
-            attended = self.attend(projected, batch).flatten(1)
-            parts = max(1, len(attended) // (_ROWS_PER_THREAD * torch.get_num_threads()))
+            attended = self.attend(projected, batch).flatten(1).float()
+            parts = max(1, len(attended) // _ROWS_AT_ONCE)
             for states, rows in zip(batch.states.chunk(parts), attended.chunk(parts), strict=True):
                 states += attention_output(rows)
-                states += contract(torch.ops.aten.gelu_(expand(states)))
+                states += contract(expand(states, "gelu", self.dtype))
 
         return layer
