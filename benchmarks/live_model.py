@@ -3,8 +3,9 @@
 python -m benchmarks.live_model PROTEOME.fa.gz [--proteins N] [--programs int8 esm.cpp] [--device cuda]
 
 All score the windows of the same seeded proteins, each as a whole process. fair-esm, in float32, is the
-reference. esm.cpp asks for an older numpy than it needs: `pip install --no-deps esm-cpp`. On a GPU, give
-`--programs bf16 --proteins 20000 --peer-proteins 200`: then the peers and the errors use only the first.
+reference. A program may be named again, to take turns with another. esm.cpp asks for an older numpy than it
+needs: `pip install --no-deps esm-cpp`. On a GPU, give `--programs bf16 --proteins 20000 --peer-proteins 200`:
+then the peers and the errors use only the first.
 """
 
 import argparse
@@ -55,7 +56,7 @@ def run_peer(peer: str, sequences: list[str], model: str, device: torch.device, 
 
 
 def run_ours(precision: str, sequences: list[str], model: str, device: torch.device, folder: Path) -> Scorer:
-    fasta, cache = folder / "sequences.fa", folder / precision
+    fasta, cache = folder / "sequences.fa", Path(tempfile.mkdtemp(dir=folder))
     fasta.write_text("".join(f">{number}\n{sequence}\n" for number, sequence in enumerate(sequences)))
     options = ["--cache", cache, "--model", model, "--device", device, "--precision", precision]
     time_process(precision, sequences, "vcf_esm", "-q", "precompute", "--proteins", fasta, *options)
@@ -99,6 +100,14 @@ def pllr_errors(scorer: Scorer, network: torch.nn.Module, proteins: list[str]) -
     ]
 
 
+def describe_errors(errors: np.ndarray) -> None:
+    if broken := np.mean(~np.isfinite(errors)):
+        print(f"  {broken:.0%} of its scores are not numbers")
+        return
+    mean, high = errors.mean(), np.percentile(errors, 99)
+    print(f"  LLR error: mean {mean:.3f}, 99th percentile {high:.3f}, largest {errors.max():.2f}")
+
+
 def describe_bf16(scorer: Scorer, proteins: list[str], device: torch.device) -> None:
     network = slow_esm.fair_esm(scorer.model.name).to(device)
     print(f"  limit of the matrix products: {product_limit(network, device):,.0f} residues a second")
@@ -122,16 +131,15 @@ def main() -> None:
     print(f"protein lengths: {min(map(len, proteins))} to {max(map(len, proteins))}")
     with tempfile.TemporaryDirectory() as name:
         expected = run_peer("fair-esm", compared, model, device, Path(name))
-        for program in arguments.programs or [choose_precision(device), "int8", "esm.cpp"]:
+        programs = arguments.programs or [*[choose_precision(device), "int8"] * 3, "esm.cpp"]
+        for turn, program in enumerate(programs):
             if program in PEERS:
                 found = run_peer(program, compared, model, device, Path(name))
             else:
                 scorer = run_ours(program, windows_of(proteins), model, device, Path(name))
                 found = np.concatenate([scorer.matrix(sequence) for sequence in compared]) / SCALE
-            errors = np.abs(found - expected)[expected != 0]
-            mean, high = errors.mean(), np.percentile(errors, 99)
-            print(f"  LLR error: mean {mean:.3f}, 99th percentile {high:.3f}, largest {errors.max():.2f}")
-            if program == "bf16":
+            describe_errors(np.abs(found - expected)[expected != 0])
+            if program == "bf16" and program not in programs[turn + 1 :]:
                 describe_bf16(scorer, proteins[: arguments.peer_proteins], device)
 
 
