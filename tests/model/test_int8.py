@@ -7,7 +7,7 @@ from vcf_esm import Scorer
 from vcf_esm.method.keys import LLR
 from vcf_esm.model.device import CPU
 from vcf_esm.model.engine import Engine
-from vcf_esm.model.kernels import int8
+from vcf_esm.model.kernels import cpu, int8
 from vcf_esm.model.kernels.plain import Affine, normalize
 from vcf_esm.model.network import Network
 
@@ -19,9 +19,11 @@ def engine():
     return Engine(Scorer("esm2-8m").model, "cpu", "int8")
 
 
-@pytest.mark.parametrize("attention", [torch.float32, torch.bfloat16])
-def test_int8_stays_near_float32(proteins, tmp_path, monkeypatch, attention):
-    monkeypatch.setattr("vcf_esm.model.kernels.cpu.has_bf16", lambda: attention == torch.bfloat16)
+@pytest.mark.parametrize("floats", [torch.float32, torch.bfloat16])
+def test_int8_stays_near_float32(proteins, tmp_path, monkeypatch, floats):
+    if not cpu.has_onednn(floats):
+        pytest.skip("needs oneDNN's bf16 products")
+    monkeypatch.setattr("vcf_esm.model.kernels.cpu.has_bf16", lambda: floats == torch.bfloat16)
     sequences = [proteins["TTR"], proteins["MC4R"], proteins["DSC2"], "M", "MAUGKXLW"]
     rough, exact = (
         matrices(Scorer("esm2-8m", tmp_path / precision, precision=precision, device="cpu"), sequences)
