@@ -4,7 +4,7 @@ python -m benchmarks.live_model PROTEOME.fa.gz [--proteins N] [--programs int8 e
 
 All score the windows of the same seeded proteins, each as a whole process. fair-esm, in float32, is the
 reference. A program may be named again, to take turns with another. esm.cpp asks for an older numpy than it
-needs: `pip install --no-deps esm-cpp`. On a GPU, give `--programs bf16 --proteins 20000 --peer-proteins 200`:
+needs: `pip install --no-deps esm-cpp`. On a GPU, give `--programs fp16 --proteins 20000 --peer-proteins 200`:
 then the peers and the errors use only the first.
 """
 
@@ -68,10 +68,10 @@ def windows_of(proteins: list[str]) -> list[str]:
 
 
 def product_limit(network: torch.nn.Module, device: torch.device) -> float:
-    """Residues a second if the layers' matrix products, in bf16 at their best, were all the work."""
+    """Residues a second if the layers' matrix products, in 16 bits at their best, were all the work."""
     width = network.embed_dim
-    states = torch.randn(65536 if device.type == "cuda" else 2048, width).to(device, torch.bfloat16)
-    weight = torch.randn(4 * width, width).to(device, torch.bfloat16)
+    rows, dtype = (65536, torch.float16) if device.type == "cuda" else (2048, torch.bfloat16)
+    states, weight = (torch.randn(size, width).to(device, dtype) for size in (rows, 4 * width))
     if device.type == "cpu":
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, len(states))
     best = float("inf")
@@ -108,7 +108,7 @@ def describe_errors(errors: np.ndarray) -> None:
     print(f"  LLR error: mean {mean:.3f}, 99th percentile {high:.3f}, largest {errors.max():.2f}")
 
 
-def describe_bf16(scorer: Scorer, proteins: list[str], device: torch.device) -> None:
+def describe_16_bits(scorer: Scorer, proteins: list[str], device: torch.device) -> None:
     network = slow_esm.fair_esm(scorer.model.name).to(device)
     print(f"  limit of the matrix products: {product_limit(network, device):,.0f} residues a second")
     found = pllr_errors(scorer, network, proteins)
@@ -139,8 +139,8 @@ def main() -> None:
                 scorer = run_ours(program, windows_of(proteins), model, device, Path(name))
                 found = np.concatenate([scorer.matrix(sequence) for sequence in compared]) / SCALE
             describe_errors(np.abs(found - expected)[expected != 0])
-            if program == "bf16" and program not in programs[turn + 1 :]:
-                describe_bf16(scorer, proteins[: arguments.peer_proteins], device)
+            if program in ("fp16", "bf16") and program not in programs[turn + 1 :]:
+                describe_16_bits(scorer, proteins[: arguments.peer_proteins], device)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 import pytest
+import slow_esm
 import torch
 from model_helpers import matrices, needs_cuda
 
@@ -12,6 +13,8 @@ from vcf_esm.errors import ModelError, UsageError
 from vcf_esm.model import device, engine
 from vcf_esm.model.device import CPU, choose_device, choose_precision
 from vcf_esm.model.kernels import cpu, cuda, plain
+from vcf_esm.model.network import SAMPLE_PROTEINS
+from vcf_esm.scoring.matrices import PRECISIONS
 
 
 @pytest.fixture(autouse=True)
@@ -91,11 +94,18 @@ def test_a_working_gpu_is_chosen_and_other_names_are_refused(machine):
             choose_device(name)
 
 
-@pytest.mark.parametrize(("capability", "best"), [((6, 0), "fp32"), ((7, 5), "fp32"), ((8, 0), "bf16")])
+@pytest.mark.parametrize(("capability", "best"), [((6, 0), "fp32"), ((7, 0), "fp16"), ((8, 0), "fp16")])
 def test_a_gpu_gets_only_kernels_that_it_has(machine, capability, best):
     machine(capability=capability)
     chosen = [choose_precision(torch.device("cuda"), asked) for asked in ("auto", "bf16", "int8", "fp32")]
     assert chosen == [best, best, best, "fp32"]
+    if capability < (8, 0):
+        assert cuda._packed_attention.__wrapped__(torch.device("cuda")) is None
+
+
+def test_a_cpu_asked_for_fp16_runs_nothing_rougher(monkeypatch):
+    monkeypatch.setattr(cpu, "has_bf16", lambda: True)
+    assert [choose_precision(CPU, asked) for asked in ("auto", "fp16")] == ["bf16", "fp32"]
 
 
 def test_without_private_operators_the_public_ones_give_the_same(proteins, tmp_path, monkeypatch):
@@ -133,16 +143,36 @@ def with_gpu_kernels(monkeypatch):
     """A scorer that runs a GPU's kernels on the CPU, around the attention that it is given."""
 
     def make(attention):
-        monkeypatch.setattr(engine, "kernels_for", lambda *_: cuda.CudaKernels(CPU, torch.bfloat16))
-        monkeypatch.setattr(cuda, "_packed_attention", lambda: attention)
-        return Scorer("esm2-8m", precision="bf16", device="cpu")
+        monkeypatch.setattr(engine, "kernels_for", lambda *_: cuda.CudaKernels(CPU, torch.float16))
+        monkeypatch.setattr(engine, "choose_precision", lambda *_: "fp16")
+        monkeypatch.setattr(cuda, "_packed_attention", lambda _: attention)
+        return Scorer("esm2-8m", device="cpu")
 
     return make
 
 
 @pytest.mark.parametrize("attention", [packed_attention, None])
 def test_sound_gpu_kernels_pass_the_check(with_gpu_kernels, attention):
-    assert matrices(with_gpu_kernels(attention), ["MAKQ"])[0].shape == (4, 20)
+    (found,) = matrices(with_gpu_kernels(attention), [SAMPLE_PROTEINS[1]])
+    assert np.abs(found - slow_esm.llr(slow_esm.fair_esm("esm2-8m"), SAMPLE_PROTEINS[1])).mean() < 0.01
+
+
+def test_a_cpu_uses_what_a_gpu_stored_unless_asked_for_float32(with_gpu_kernels):
+    matrices(with_gpu_kernels(None), ["MAKQ"])
+    served = [
+        one for one in ("auto", *PRECISIONS) if Scorer("esm2-8m", precision=one).matrix("MAKQ") is not None
+    ]
+    assert served == ["auto", "fp16", "bf16", "int8"]
+
+
+def test_an_overflow_after_the_check_stores_nothing(with_gpu_kernels):
+    def overflowing(query, *rest):
+        return packed_attention(query, *rest) * (1e9 if len(query) > 150 else 1)
+
+    scorer = with_gpu_kernels(overflowing)
+    with pytest.raises(ModelError, match=r"not numbers, in fp16.*--precision fp32"):
+        matrices(scorer, [SAMPLE_PROTEINS[1]])
+    assert scorer.store.models() == set()
 
 
 @pytest.mark.parametrize(
@@ -157,8 +187,8 @@ def test_wrong_gpu_kernels_store_nothing(with_gpu_kernels, attention, message):
 
 @needs_cuda
 def test_a_real_gpu_refuses_wrong_attention(monkeypatch):
-    if not cuda.has_bf16(torch.device("cuda")):
-        pytest.skip("needs FlashAttention")
-    monkeypatch.setattr(cuda, "_packed_attention", lambda: lambda query, key, value, *_: value)
+    if not cuda.has_fp16(torch.device("cuda")):
+        pytest.skip("needs tensor cores")
+    monkeypatch.setattr(cuda, "_packed_attention", lambda _: lambda query, key, value, *_: value)
     with pytest.raises(ModelError, match="disagree"):
         matrices(Scorer("esm2-8m", device="cuda"), ["MAKQ"])

@@ -18,7 +18,7 @@ import slow_esm
 import torch
 from builders import FLANK, Model, World, codons, plan_of, run
 from huggingface_hub.constants import HF_HUB_CACHE
-from model_helpers import DEVICES, matrices
+from model_helpers import DEVICES, matrices, needs_cuda
 
 from vcf_esm import Scorer
 from vcf_esm.errors import ModelError
@@ -53,16 +53,19 @@ def test_the_file_of_weights_leaves_memory_once_loaded(tmp_path):
     assert str(copy) not in Path("/proc/self/maps").read_text()
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_bf16_stays_near_float32(proteins, device, tmp_path):
+@pytest.mark.parametrize(
+    ("device", "short", "tolerance"),
+    [("cpu", "bf16", 0.03), pytest.param("cuda", "fp16", 0.01, marks=needs_cuda)],
+)
+def test_16_bits_stay_near_float32(proteins, device, short, tolerance, tmp_path):
     sequences = [proteins["TTR"], proteins["MC4R"], proteins["DSC2"]]
     rough, exact = (
         np.concatenate(
             matrices(Scorer("esm2-8m", tmp_path / precision, precision=precision, device=device), sequences)
         )
-        for precision in ("bf16", "fp32")
+        for precision in (short, "fp32")
     )
-    assert 0 < np.abs(rough - exact).mean() < 0.03
+    assert 0 < np.abs(rough - exact).mean() < tolerance
 
 
 def test_every_score_of_a_long_protein_reaches_the_vcf(proteins, tmp_path):

@@ -85,9 +85,9 @@ Precision = Annotated[
     str,
     Option(
         "--precision",
-        metavar="auto|fp32|bf16|int8",
-        help="auto is bf16 where the hardware has it. int8 is the quickest on a CPU. The cache's scores are "
-        "used if they are at least as exact.",
+        metavar="auto|fp32|fp16|bf16|int8",
+        help="auto is fp16 on a GPU, and bf16 on a CPU that has it. int8 is the quickest on a CPU. The "
+        "cache's scores are used if they are at least as exact.",
         rich_help_panel=_SCORES,
     ),
 ]

@@ -13,7 +13,7 @@ from vcf_esm.model.kernels import cpu, cuda, int8
 from vcf_esm.model.kernels.plain import PlainKernels
 
 CPU = torch.device("cpu")
-_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
+_DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 # One for each GPU that the driver lets this machine or container use.
 _GPU_FILES = Path("/dev"), "nvidia[0-9]*"
 _INSTALL = "pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/"
@@ -50,10 +50,14 @@ def choose_device(name: str) -> torch.device:
 def choose_precision(device: torch.device, asked: str = "auto") -> str:
     """What was asked for if the device has kernels for it, and else a more exact precision that it has."""
     if device.type == "cuda":
-        return "bf16" if asked != "fp32" and cuda.has_bf16(device) else "fp32"
-    if asked in _DTYPES or (asked == "int8" and int8.has_int8()):
+        return "fp16" if asked != "fp32" and cuda.has_fp16(device) else "fp32"
+    if asked in ("fp32", "bf16") or (asked == "int8" and int8.has_int8()):
         return asked
-    return "bf16" if cpu.has_bf16() else "fp32"
+    return "bf16" if asked != "fp16" and cpu.has_bf16() else "fp32"
+
+
+def has_bf16(device: torch.device) -> bool:
+    return cuda.has_bf16(device) if device.type == "cuda" else cpu.has_bf16()
 
 
 def kernels_for(device: torch.device, precision: str) -> PlainKernels:

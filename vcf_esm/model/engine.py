@@ -22,7 +22,7 @@ from vcf_esm.model.kernels.plain import PlainKernels
 from vcf_esm.model.network import ALPHABET, SAMPLE_PROTEINS, Network, Pass
 
 # Of the mean LLR error in a protein: over three times what rounding gives.
-_TOLERANCE = {"fp32": 0.01, "bf16": 0.1}
+_TOLERANCE = {"fp32": 0.01, "fp16": 0.1}
 
 Results = dict[str, dict[MatrixKind, Matrix]]
 """For each sequence of a batch: its per-residue matrices, and its PLL as a matrix of one cell.
@@ -83,25 +83,30 @@ class Engine:
                 running.append(self._start_next(waiting))
             yield self._finish(running.popleft())
 
+    @property
+    def _remedy(self) -> str:
+        options = ["--precision fp32"] * (self.precision != "fp32")
+        options += ["--device cpu"] * (self.device.type == "cuda")
+        return f"Use {', or '.join(options)}." if options else ""
+
     def _check_kernels(self, checkpoint: Checkpoint) -> None:
         """Against plain float32 on the CPU. Two sequences show too whether a batch keeps them apart."""
         sequences = [SAMPLE_PROTEINS[0], SAMPLE_PROTEINS[0][10:40]]
         plain = Network(checkpoint, PlainKernels(CPU, torch.float32))(sequences)
         expected = self._llr(plain).numpy()
-        remedy = "--device cpu" if self.precision == "fp32" else "--precision fp32, or --device cpu"
         try:
             found = {key: own[LLR] for results in self.run(sequences) for key, own in results.items()}
         except RuntimeError as error:
             reason = str(error).strip().partition("\n")[0]
             raise ModelError(
-                f"the {self.precision} kernels fail on {self.device} ({reason}). Use {remedy}."
+                f"the {self.precision} kernels fail on {self.device} ({reason}). {self._remedy}"
             ) from error
         for sequence, rows in zip(sequences, plain.residues, strict=True):
             gap = np.abs(found[sequence] / SCALE - expected[rows]).mean()
             if not gap <= _TOLERANCE[self.precision]:
                 raise ModelError(
                     f"the {self.precision} kernels on {self.device} disagree with plain float32 on a test "
-                    f"protein (mean LLR error {gap:.2f}), so nothing was scored. Use {remedy}."
+                    f"protein (mean LLR error {gap:.2f}), so nothing was scored. {self._remedy}"
                 )
 
     def _start_next(self, waiting: deque[str]) -> _RunningBatch:
@@ -156,7 +161,10 @@ class Engine:
         for kind, tensor in batch.outputs.items():
             values = tensor.numpy()
             if not np.isfinite(values).all():
-                raise ModelError(f"{self.model.name} gave scores that are not numbers, on {self.device}")
+                raise ModelError(
+                    f"{self.model.name} gave scores that are not numbers, in {self.precision} on "
+                    f"{self.device}. {self._remedy}".strip()
+                )
             for sequence, rows in zip(batch.sequences, batch.residues, strict=True):
                 part = values[rows].sum(keepdims=True, dtype=np.float64) if kind == PLL else values[rows]
                 results[sequence][kind] = quantize(part)

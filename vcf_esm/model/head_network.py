@@ -53,7 +53,8 @@ def describe(result: Pass) -> Sites:
     wild_type = (result.tokens[:, None] == columns).float()
     entropy = -(standard.exp() * standard).sum(1, keepdim=True)
     certainty = torch.cat([own, entropy, standard.mean(1, keepdim=True)], 1)
-    totals = functional.pad(certainty.double().cumsum(0), (0, 0, 1, 0))
+    # A GPU sums in parallel only along the last dimension.
+    totals = functional.pad(certainty.double().T.cumsum(1), (1, 0)).T
     place = torch.arange(count, device=device)
     around = []
     for reach in _REACHES:

@@ -1,7 +1,7 @@
 """The forward pass of ESM-2 and ESM1b over packed sequences, with no padding between them.
 
-The kernels choose the precision of the layers' products and attention. The rotary angles, the residual stream
-and the output layer stay in float32: in bf16 they move scores by whole units.
+The kernels choose the precision of the layers. The rotary angles and the output layer stay in float32: in
+bf16 they move scores by whole units.
 """
 
 from collections.abc import Sequence
@@ -61,7 +61,7 @@ class Network:
     def __init__(self, checkpoint: Checkpoint, kernels: PlainKernels) -> None:
         weights = checkpoint.weights
         self.device = device = kernels.device
-        self._row_multiple = kernels.row_multiple
+        self._row_multiple, self._stream_dtype = kernels.row_multiple, kernels.stream_dtype
         embeddings = weights["embed_tokens.weight"].to(device, torch.float32)
         if len(embeddings) != len(ALPHABET):
             raise ValueError(f"a vocabulary of {len(embeddings)} tokens")
@@ -96,7 +96,7 @@ class Network:
         batch = self.embed(sequences)
         for layer in self.layers:
             layer(batch)
-        hidden = normalize(batch.states, self._norm_after)
+        hidden = normalize(batch.states.float(), self._norm_after)
         logits = self._output(normalize(self._dense(hidden, gelu=True), self._dense_norm))
         residues = [slice(start + 1, end - 1) for start, end in pairwise(batch.bounds[: len(sequences) + 1])]
         return Pass(batch.tokens, hidden, logits.log_softmax(-1), residues)
@@ -117,7 +117,8 @@ class Network:
         if self._norm_before:
             states = normalize(states, self._norm_before)
         rotations = positions if self._rotary else None
-        return Batch(tokens, states, rotations, bounds, to_device(np.array(bounds, np.int32), self.device))
+        device_bounds = to_device(np.array(bounds, np.int32), self.device)
+        return Batch(tokens, states.to(self._stream_dtype), rotations, bounds, device_bounds)
 
 
 def _affine(checkpoint: Checkpoint, name: str) -> Affine:

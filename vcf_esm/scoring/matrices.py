@@ -13,7 +13,7 @@ from vcf_esm.method.tiling import WINDOW, stitch, window_starts
 from vcf_esm.scoring.plan import ProteinWindow
 from vcf_esm.scoring.store import Row, ScoreStore
 
-PRECISIONS = ("fp32", "bf16", "int8")
+PRECISIONS = ("fp32", "fp16", "bf16", "int8")
 """From the most exact to the least."""
 _REMEMBERED_BYTES = 32 * 2**20
 

@@ -21,7 +21,7 @@ from vcf_esm.base.progress import log
 from vcf_esm.errors import MalformedInputError, ModelError
 from vcf_esm.method.indel import IndelPair
 from vcf_esm.model.checkpoint import load_checkpoint
-from vcf_esm.model.device import choose_device, choose_precision
+from vcf_esm.model.device import choose_device, has_bf16
 from vcf_esm.model.esmtherm import EsmTherm
 from vcf_esm.model.identity import Model
 from vcf_esm.training.labels import Labelled
@@ -131,7 +131,7 @@ def untrained(model: Model, device: torch.device) -> EsmTherm:
 
 def _loss(network: EsmTherm, batch: Sequence[_Measured]) -> torch.Tensor:
     sequences = list(dict.fromkeys(sequence for one in batch for sequence in one.pair))
-    with torch.autocast(network.device.type, torch.bfloat16, choose_precision(network.device) == "bf16"):
+    with torch.autocast(network.device.type, torch.bfloat16, has_bf16(network.device)):
         stability = dict(zip(sequences, network(sequences), strict=True))
     predicted = torch.stack([stability[one.pair.mutant] - stability[one.pair.wild_type] for one in batch])
     return functional.mse_loss(predicted, predicted.new_tensor([one.ddg for one in batch]))

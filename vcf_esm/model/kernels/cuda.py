@@ -1,4 +1,4 @@
-"""NVIDIA GPUs."""
+"""NVIDIA GPUs, in float16: the models were trained in it, so it holds their weights exactly."""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,21 +8,26 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from vcf_esm.model.kernels.plain import Batch, PlainKernels
+from vcf_esm.model.kernels.plain import Affine, Batch, Linear, PlainKernels
+
+
+def has_fp16(device: torch.device) -> bool:
+    """Tensor cores came with compute capability 7.0."""
+    return torch.cuda.get_device_capability(device) >= (7, 0)
 
 
 def has_bf16(device: torch.device) -> bool:
-    """bf16 products and FlashAttention both came with compute capability 8.0."""
     return torch.cuda.get_device_capability(device) >= (8, 0)
 
 
 @cache
-def _packed_attention() -> Callable[..., Any] | None:
+def _packed_attention(device: torch.device) -> Callable[..., Any] | None:
+    """FlashAttention came with bf16."""
     try:
         from torch.nn.attention.varlen import varlen_attn
     except ImportError:  # Before torch 2.10.
         return None
-    return varlen_attn
+    return varlen_attn if has_bf16(device) else None
 
 
 class CudaKernels(PlainKernels):
@@ -30,14 +35,24 @@ class CudaKernels(PlainKernels):
     batch_tokens = 65536
     row_multiple = 32
 
+    def linear(self, weights: Affine, dtype: torch.dtype) -> Linear:
+        """cuBLAS can apply GELU inside a product, but in its tanh form, which is too rough for float32."""
+        weights = weights.to(self.device, dtype)
+        plain = super().linear(weights, dtype)
+
+        def linear(states: Tensor, *, gelu: bool = False) -> Tensor:
+            if gelu and dtype == torch.float16:
+                return torch._addmm_activation(weights.bias, states, weights.weight.T, use_gelu=True)
+            return plain(states, gelu=gelu)
+
+        return linear
+
     def attend(self, projected: Tensor, batch: Batch) -> Tensor:
         """The whole batch in one FlashAttention call, where there is one for it."""
-        attention = _packed_attention()
+        attention = _packed_attention(self.device)
         if attention is None or self.dtype == torch.float32 or projected.shape[-1] % 8:
             return super().attend(projected, batch)
         longest = max(end - start for start, end in pairwise(batch.bounds))
-        query, key, value = (part.contiguous() for part in projected.unbind(1))
-        attended: Tensor = attention(
-            query, key, value, batch.device_bounds, batch.device_bounds, longest, longest
-        )
+        bounds = batch.device_bounds
+        attended: Tensor = attention(*projected.unbind(1), bounds, bounds, longest, longest)
         return attended

@@ -54,10 +54,11 @@ def normalize(states: Tensor, norm: Affine) -> Tensor:
 
 def rotate(projected: Tensor, rotations: Tensor) -> None:
     """Turn the queries and keys in place, in float32 whatever their type."""
-    wide = projected[:, :2].float()
-    torch.view_as_complex(wide.unflatten(-1, (-1, 2))).mul_(rotations[:, None, None])
-    if projected.dtype != wide.dtype:
-        projected[:, :2] = wide
+    # bf16 has no complex type.
+    pairs = projected[:, :2].float() if projected.dtype == torch.bfloat16 else projected[:, :2]
+    torch.view_as_complex(pairs.unflatten(-1, (-1, 2))).mul_(rotations[:, None, None])
+    if projected.dtype != pairs.dtype:
+        projected[:, :2] = pairs
 
 
 class PlainKernels:
@@ -68,6 +69,8 @@ class PlainKernels:
     def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
         self.device = device
         self.dtype = dtype
+        # In bf16, the residual stream would move scores by whole units.
+        self.stream_dtype = torch.float32 if dtype == torch.bfloat16 else dtype
 
     def layers(self, weights: Iterable[LayerWeights], sample: Batch) -> list[Layer]:
         """`sample` holds typical proteins, for kernels that fit themselves to what each layer sees."""
@@ -94,10 +97,10 @@ class PlainKernels:
 
     def _layer(self, weights: LayerWeights) -> Layer:
         heads = weights.attention_heads
-        attention_norm = weights.attention_norm.to(self.device)
+        attention_norm = weights.attention_norm.to(self.device, self.stream_dtype)
         query_key_value = self.linear(weights.query_key_value, self.dtype)
         attention_output = self.linear(weights.attention_output, self.dtype)
-        feed_forward_norm = weights.feed_forward_norm.to(self.device)
+        feed_forward_norm = weights.feed_forward_norm.to(self.device, self.stream_dtype)
         expand = self.linear(weights.expand, self.dtype)
         contract = self.linear(weights.contract, self.dtype)
 
