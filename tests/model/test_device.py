@@ -192,3 +192,28 @@ def test_a_real_gpu_refuses_wrong_attention(monkeypatch):
     monkeypatch.setattr(cuda, "_packed_attention", lambda _: lambda query, key, value, *_: value)
     with pytest.raises(ModelError, match="disagree"):
         matrices(Scorer("esm2-8m", device="cuda"), ["MAKQ"])
+
+
+@needs_cuda
+@pytest.mark.parametrize("packed", [True, False], ids=["packed", "one by one"])
+def test_a_real_gpu_keeps_the_sequences_of_a_full_batch_apart(proteins, packed, monkeypatch):
+    if not packed:
+        monkeypatch.setattr(cuda, "_packed_attention", lambda _: None)
+    sequences = [proteins["NPC1"][:length] for length in range(1, 1023, 6)]
+    found = matrices(Scorer("esm2-8m", device="cuda"), sequences)
+    for sequence, matrix in list(zip(sequences, found, strict=True))[::10]:
+        assert np.abs(matrix - slow_esm.llr(slow_esm.fair_esm("esm2-8m"), sequence)).mean() < 0.01
+
+
+@needs_cuda
+def test_a_real_gpu_goes_on_when_its_memory_runs_out(proteins):
+    sequences = [proteins["NPC1"][start : start + 1000] for start in range(70)]
+    running = engine.Engine(Scorer("esm2-8m").model, "cuda")
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + 200 * 2**20
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
+    try:
+        assert [sequence for results in running.run(sequences) for sequence in results] == sequences
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert running.batch_tokens < cuda.CudaKernels.batch_tokens

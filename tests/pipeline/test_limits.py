@@ -63,6 +63,7 @@ def passes(monkeypatch):
             yield from real(engine, [sequence])
 
     monkeypatch.setattr(Engine, "run", one_by_one)
+    monkeypatch.setattr(Engine, "_check_kernels", lambda *_: None)
     return lengths
 
 
@@ -236,6 +237,6 @@ def test_a_stream_names_its_precision_before_the_model_first_runs(genes, monkeyp
 def test_int8_scores_matrices_and_no_indel(genes):
     deletion = genes.line(genes.edit(genes.at(40, 2), 3, ""))
     records = [missense(genes, 0), deletion]
-    found = genes.annotate(records, scorer=genes.scorer(cached_only=False, precision="int8"))
+    found = genes.annotate(records, scorer=genes.scorer(cached_only=False, precision="int8", device="cpu"))
     assert statuses(found) == ["scored", "scored"]
     assert statuses(genes.annotate(records)) == ["not_cached", "scored"]

@@ -7,8 +7,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from vcf_esm.model.kernels.plain import Affine, Batch, Linear, PlainKernels
+
+# Not cuDNN, which takes far longer to plan for each new length than to run it.
+_FOR_ANY_LENGTH = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def has_fp16(device: torch.device) -> bool:
@@ -51,7 +55,8 @@ class CudaKernels(PlainKernels):
         """The whole batch in one FlashAttention call, where there is one for it."""
         attention = _packed_attention(self.device)
         if attention is None or self.dtype == torch.float32 or projected.shape[-1] % 8:
-            return super().attend(projected, batch)
+            with sdpa_kernel(_FOR_ANY_LENGTH):
+                return super().attend(projected, batch)
         longest = max(end - start for start, end in pairwise(batch.bounds))
         bounds = batch.device_bounds
         attended: Tensor = attention(*projected.unbind(1), bounds, bounds, longest, longest)
