@@ -28,6 +28,7 @@ from vcf_esm.method.mutation import mutation_of
 from vcf_esm.method.tiling import windows
 from vcf_esm.model.checkpoint import download
 from vcf_esm.model.device import choose_device, choose_precision
+from vcf_esm.model.kernels.cpu import pack, product
 from vcf_esm.model.network import SAMPLE_PROTEINS
 from vcf_esm.pipeline.variant_table import read_proteins
 from vcf_esm.scoring.matrices import PRECISIONS
@@ -73,12 +74,12 @@ def product_limit(network: torch.nn.Module, device: torch.device) -> float:
     rows, dtype = (65536, torch.float16) if device.type == "cuda" else (2048, torch.bfloat16)
     states, weight = (torch.randn(size, width).to(device, dtype) for size in (rows, 4 * width))
     if device.type == "cpu":
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight, len(states))
+        packed = pack(weight)
     best = float("inf")
     for _ in range(40):
         started = time.perf_counter()
         if device.type == "cpu":
-            torch.ops.mkldnn._linear_pointwise(states, packed, None, "none", [], "")
+            product(states, packed)
         else:
             torch.nn.functional.linear(states, weight)
             torch.cuda.synchronize(device)
