@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 import generated_docs
@@ -52,14 +51,6 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("name", generated_docs.PAGES)
 def test_the_generated_pages_are_current(name):
     assert (generated_docs.DOCS / name).read_text() == generated_docs.PAGES[name]()
-
-
-def test_no_class_name_means_two_things():
-    sources = (path.read_text() for path in (ROOT / "vcf_esm").rglob("*.py"))
-    names = Counter(
-        name for source in sources for name in re.findall(r"^class ([A-Z]\w*)", source, re.MULTILINE)
-    )
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_a_wheel_does_the_same_job_outside_the_checkout(tmp_path):

@@ -13,7 +13,7 @@ from vcf_esm.pipeline.limits import Limits
 from vcf_esm.pipeline.summary import Summary
 from vcf_esm.reference.source import Reference
 from vcf_esm.results.frame import to_frame
-from vcf_esm.results.judge import Rules
+from vcf_esm.results.summarize import Rules
 from vcf_esm.results.types import AlleleResult, GeneResult, IsoformResult, Spread
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.version import __version__

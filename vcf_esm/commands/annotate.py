@@ -16,7 +16,7 @@ from vcf_esm.pipeline.summary import Summary, recording
 from vcf_esm.reference.source import Reference
 from vcf_esm.results.encoder import Encoder
 from vcf_esm.results.fields import OWN_KEYS, declarations
-from vcf_esm.results.judge import Rules
+from vcf_esm.results.summarize import Rules
 from vcf_esm.results.types import AlleleResult
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.vcf.header import encode

@@ -20,7 +20,7 @@ from vcf_esm.reference.intervals import Interval, merge
 from vcf_esm.reference.source import Reference
 from vcf_esm.results.encoder import Encoder
 from vcf_esm.results.fields import JOINT_KEY, declarations
-from vcf_esm.results.judge import Rules
+from vcf_esm.results.summarize import Rules
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.vcf.header import FIXED_COLUMNS, Header, declared_id, encode
 from vcf_esm.vcf.record import Record

@@ -13,6 +13,8 @@ from vcf_esm.evaluate import variants as kinds
 from vcf_esm.evaluate.labels import CLASSES
 from vcf_esm.evaluate.question import PATH_FIELD, Question, Signed, as_fields
 from vcf_esm.evaluate.variants import LabelledVariant, LabelledVariants
+from vcf_esm.knowledge.clinvar import significance_in_words, unescaped
+from vcf_esm.knowledge.external import ExternalReader
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.entry import records_of
 from vcf_esm.pipeline.finder import RecordFinder
@@ -23,9 +25,7 @@ from vcf_esm.results.fields import OWN_KEYS
 from vcf_esm.results.types import AlleleResult, AlleleStatus
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.scoring.table import POINTS
-from vcf_esm.vcf.clinvar import significance_in_words, unescaped
 from vcf_esm.vcf.header import Header
-from vcf_esm.vcf.known import KnownReader
 from vcf_esm.vcf.reader import VcfReader, open_vcf
 from vcf_esm.vcf.record import Record
 
@@ -62,7 +62,7 @@ class _Fields:
     """The fields that a question names, or else ClinVar's as the header has them. ALTs count from 0."""
 
     def __init__(self, header: Header, question: Question, source: str) -> None:
-        known = KnownReader(header)
+        known = ExternalReader(header)
         self._info = known.info
         named = question.assay.name if question.assay else question.label
         self.truth = named or next(iter(known.clinvar_fields), "CLNSIG")

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 from vcf_esm.errors import UsageError
 from vcf_esm.evaluate.labels import CLASSES, read_label
+from vcf_esm.knowledge.clinvar import read_stars
 from vcf_esm.scoring.table import SCORES, Score, Scores
-from vcf_esm.vcf.clinvar import read_stars
 
 
 class Signed(NamedTuple):

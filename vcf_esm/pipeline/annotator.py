@@ -14,12 +14,12 @@ from vcf_esm.method.matrix import MAX_PROTEIN_LENGTH
 from vcf_esm.pipeline.entry import Allele, Batch, Entry, Isoform, MappedRecord, isoform_result, records_of
 from vcf_esm.pipeline.finder import RecordFinder, RecordTest
 from vcf_esm.pipeline.forecast import OUT_OF_TIME, carry_out
-from vcf_esm.pipeline.limits import Demand, IsoformChoice, Limits, deadline_of
+from vcf_esm.pipeline.limits import IsoformChoice, Limits, WorkFilter, deadline_of
 from vcf_esm.pipeline.mapper import Mapper
 from vcf_esm.reference.panel import read_panel, read_reporting_transcripts
 from vcf_esm.reference.source import Reference
-from vcf_esm.results.judge import GeneChanges, Rules, judge, with_more_genes
 from vcf_esm.results.provenance import describe_reference
+from vcf_esm.results.summarize import GeneChanges, Rules, summarize_allele, with_more_genes
 from vcf_esm.results.types import AlleleResult, IsoformResult
 from vcf_esm.scoring.matrices import PRECISIONS
 from vcf_esm.scoring.plan import Need, Plan, Priority
@@ -116,8 +116,8 @@ class Annotator:
             self.scorer.compute(self._planned(lacking, None, Plan()), self.deadline)
             self._fill(records, self.scores)
 
-    def demand(self, reader: VcfReader) -> Demand:
-        return Demand(reader.header, reader.source.name, self.limits)
+    def demand(self, reader: VcfReader) -> WorkFilter:
+        return WorkFilter(reader.header, reader.source.name, self.limits)
 
     def plan(
         self,
@@ -172,7 +172,7 @@ class Annotator:
             for entry, partners in allele.joints:
                 joints += (isoform_result(entry, rules)._replace(partners=partners),)
             alt = record.contig, record.position, record.ref, record.alts[number - 1], number, allele.label
-            result = judge(alt, changes, rules, joints)
+            result = summarize_allele(alt, changes, rules, joints)
             results.append(with_more_genes(result, allele.more_genes, rules) if allele.more_genes else result)
         return results
 
@@ -209,7 +209,7 @@ class Annotator:
                                 entry.status = _SCORED
         return lacking
 
-    def _planned(self, lacking: Lacking, demand: Demand | None, plan: Plan) -> Plan:
+    def _planned(self, lacking: Lacking, demand: WorkFilter | None, plan: Plan) -> Plan:
         judged, is_common = None, None
         for record, allele, entry, needs in lacking:
             if allele is not judged:

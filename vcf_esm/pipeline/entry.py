@@ -8,7 +8,7 @@ from vcf_esm.effects.terms import Flag, Status
 from vcf_esm.effects.transcript import Gene, Transcript
 from vcf_esm.method.mutation import Mutation
 from vcf_esm.method.pvs1 import pvs1, share_lost
-from vcf_esm.results.judge import Rules
+from vcf_esm.results.summarize import Rules
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.scoring.table import Scores
 from vcf_esm.vcf.record import Record

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from vcf_esm.errors import UsageError
+from vcf_esm.knowledge.external import ExternalReader
 from vcf_esm.pipeline.entry import Allele
 from vcf_esm.reference.lists import Names
 from vcf_esm.vcf.genotypes import carried_alts, choose_samples
 from vcf_esm.vcf.header import Header
-from vcf_esm.vcf.known import KnownReader
 from vcf_esm.vcf.record import Record
 
 COMMON = 0.01
@@ -54,11 +54,11 @@ def deadline_of(limits: Limits) -> float:
     )
 
 
-class Demand:
+class WorkFilter:
     """The limits on the model's work that depend on one VCF."""
 
     def __init__(self, header: Header, name: str, limits: Limits) -> None:
-        self.known = KnownReader(header, limits.get("frequency_fields") or ())
+        self.known = ExternalReader(header, limits.get("frequency_fields") or ())
         self._most = limits.get("max_frequency")
         self.known.check_limit(self._most, name)
         wanted = limits.get("samples")

@@ -17,7 +17,7 @@ from vcf_esm.reference.layout import (
     BLOCK_SIZE,
     CONTIG_SHIFT,
     FORMAT,
-    About,
+    IndexMetadata,
     Key,
     packed_blocks,
     packed_json,
@@ -55,7 +55,9 @@ def build_index(annotation: Path, fasta: Path, target: Path, name: str = "") -> 
                 )
             assembly = assembly_of(genome.lengths)
             writer.finish(
-                About(name or annotation.name, fasta.name, assembly, genome.lengths, genome.names, notes)
+                IndexMetadata(
+                    name or annotation.name, fasta.name, assembly, genome.lengths, genome.names, notes
+                )
             )
         database.close()
     log.info(f"Indexed {count:,} coding transcripts of {len(genes):,} genes.")
@@ -130,7 +132,7 @@ class _Writer:
             self._database.query("INSERT INTO genes VALUES (?, ?)", row)
         self.broken += sum(Flag.INTERNAL_STOP in transcript.flags for transcript in transcripts)
 
-    def finish(self, about: About) -> None:
+    def finish(self, about: IndexMetadata) -> None:
         self._database.insert("INSERT INTO blocks VALUES (?, ?)", self._blocks())
         parts = self._survey.parts(about).items()
         self._database.insert("INSERT INTO parts VALUES (?, ?)", (sealed(*part) for part in parts))

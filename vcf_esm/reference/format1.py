@@ -18,7 +18,16 @@ from vcf_esm.base.progress import log
 from vcf_esm.effects.terms import Flag
 from vcf_esm.effects.transcript import REPORTING_RULES, Gene, Transcript
 from vcf_esm.errors import CacheError
-from vcf_esm.reference.layout import BLOCK_SIZE, FORMAT, About, Key, Rows, packed_json, sealed, unsealed
+from vcf_esm.reference.layout import (
+    BLOCK_SIZE,
+    FORMAT,
+    IndexMetadata,
+    Key,
+    Rows,
+    packed_json,
+    sealed,
+    unsealed,
+)
 from vcf_esm.reference.ranking import TIER, Ranker, by_locus, is_curated_refseq
 from vcf_esm.reference.survey import Survey
 
@@ -32,7 +41,7 @@ class Format1Rows(Rows):
     def __init__(self, database: Database, folders: CacheFolders | None) -> None:
         super().__init__(database)
         self._stored_names: list[list[str]] = self._stored_json("parts", "names")
-        self._about = About(**self._stored_json("parts", "about"))
+        self._about = IndexMetadata(**self._stored_json("parts", "about"))
         self._has_refseq = any(is_curated_refseq(name) for names in self._stored_names for name in names[2:])
         self._surveyed_genes: list[Gene] = []
         if len(self._stored_names) <= _KEEP_SURVEY_ABOVE:

@@ -14,7 +14,7 @@ from vcf_esm.base.folders import CacheFolders
 from vcf_esm.effects.transcript import Gene
 from vcf_esm.reference.layout import BLOCK_SIZE, FORMAT, Rows
 from vcf_esm.reference.layout import CONTIG_SHIFT as CONTIG_SHIFT
-from vcf_esm.reference.layout import About as About
+from vcf_esm.reference.layout import IndexMetadata as IndexMetadata
 from vcf_esm.reference.layout import Loci as Loci
 
 REACH = 300

@@ -41,7 +41,7 @@ _FOUR_BASES = np.frombuffer(b"ACGT", np.uint8)[np.arange(256)[:, None] >> _SHIFT
 _BASE_NUMBERS = bytes.maketrans(b"ACGTN", bytes([0, 1, 2, 3, 0]))
 
 
-class About(NamedTuple):
+class IndexMetadata(NamedTuple):
     annotation: str
     genome: str
     assembly: str | None
@@ -97,8 +97,8 @@ class Rows:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def about(self) -> About:
-        return About(**self._json("parts", "about"))
+    def about(self) -> IndexMetadata:
+        return IndexMetadata(**self._json("parts", "about"))
 
     def names(self) -> list[list[str]]:
         names: list[list[str]] = self._json("parts", "names")

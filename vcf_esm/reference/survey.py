@@ -6,7 +6,7 @@ from collections import Counter
 from vcf_esm.effects.spans import splice_sites
 from vcf_esm.effects.transcript import REPORTING_RULES, Gene
 from vcf_esm.reference.intervals import Interval, merge
-from vcf_esm.reference.layout import BLOCK_SIZE, CONTIG_SHIFT, About, packed_json, packed_loci
+from vcf_esm.reference.layout import BLOCK_SIZE, CONTIG_SHIFT, IndexMetadata, packed_json, packed_loci
 
 
 class Survey:
@@ -44,7 +44,7 @@ class Survey:
         """The loci whose sequence is kept: each gene, and a block or more on either side."""
         return merge(self._spans)
 
-    def parts(self, about: About) -> dict[str, bytes]:
+    def parts(self, about: IndexMetadata) -> dict[str, bytes]:
         about = about._replace(
             coding_contigs=list(self._contigs),
             reporting_rules=[rule for tier, rule in enumerate(REPORTING_RULES) if self._tiers[tier]],

@@ -10,18 +10,18 @@ from typing import NamedTuple
 from vcf_esm.base.text import printable
 from vcf_esm.effects.sequences import difference
 from vcf_esm.effects.terms import ChangeKind, Flag, Status
+from vcf_esm.knowledge.external import HIGH, ExternalAnnotations, ExternalReader
 from vcf_esm.reference.contigs import MITOCHONDRION, MITOCHONDRION_LENGTH, canonical_name
 from vcf_esm.report.hits import Chromosome, chromosome_at
 from vcf_esm.report.mitochondrion import genes_at
 from vcf_esm.report.pedigree import Person
 from vcf_esm.report.ploidy import by_copy_number, on_one_copy, ploidy
 from vcf_esm.results.decoder import Decoder
-from vcf_esm.results.judge import GeneChanges, Rules, judge_gene
 from vcf_esm.results.provenance import Run
+from vcf_esm.results.summarize import GeneChanges, Rules, summarize_gene
 from vcf_esm.results.types import AlleleResult, AlleleStatus, GeneResult, IsoformResult, Spread
 from vcf_esm.vcf.genotypes import Call, calls_of
 from vcf_esm.vcf.header import Header, encode
-from vcf_esm.vcf.known import HIGH, Known, KnownReader
 from vcf_esm.vcf.record import Record
 from vcf_esm.vcf.structural import StructuralAllele, StructuralType, structural_alleles
 
@@ -51,7 +51,7 @@ class CalledAllele(NamedTuple):
     id: str = ""
     filter: str = ""
     calls: Mapping[str, Call] = {}
-    known: Known = Known()
+    known: ExternalAnnotations = ExternalAnnotations()
     is_mitochondrial: bool = False
     structural: StructuralAllele | None = None
     record: Record | None = None
@@ -159,7 +159,7 @@ class CandidateReader:
         self,
         header: Header,
         run: Run,
-        known: KnownReader,
+        known: ExternalReader,
         samples: Mapping[str, int],
         pedigree: Mapping[str, Person],
         assembly: str | None,
@@ -256,7 +256,7 @@ def candidates_of(
         for joint in (joint for joint in result.joints if joint.gene_id == gene.gene_id):
             by_partners.setdefault(joint.partners, []).append(joint)
         candidate.joints = [
-            _of_gene(site, judge_gene(GeneChanges(gene.transcript, isoforms), rules), rules)
+            _of_gene(site, summarize_gene(GeneChanges(gene.transcript, isoforms), rules), rules)
             for isoforms in by_partners.values()
         ]
         yield candidate

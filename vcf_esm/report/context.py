@@ -22,9 +22,9 @@ from vcf_esm.reference.source import ALL_INDEXES, Reference
 from vcf_esm.report.candidates import CalledAllele, Candidate
 from vcf_esm.report.geometry import marked_residues
 from vcf_esm.report.joints import is_whole
-from vcf_esm.results.judge import Rules
 from vcf_esm.results.matching import is_same_score
 from vcf_esm.results.provenance import Run, describe_reference
+from vcf_esm.results.summarize import Rules
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.scoring.lookup import Lookup
 from vcf_esm.scoring.matrices import PRECISIONS, Matrices, ProteinMatrix

@@ -24,8 +24,8 @@ from vcf_esm.report.cautions import cautions
 from vcf_esm.report.context import Context
 from vcf_esm.report.evidence import evidence
 from vcf_esm.report.query import GenomicVariant, resolve
-from vcf_esm.results.judge import Rules
 from vcf_esm.results.provenance import describe_reference
+from vcf_esm.results.summarize import Rules
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.scoring.table import SCORES, UNTRAINED, Score

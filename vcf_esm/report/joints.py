@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from vcf_esm.effects.terms import Flag
+from vcf_esm.knowledge.external import ExternalAnnotations
 from vcf_esm.report.candidates import Candidate
 from vcf_esm.report.quality import HET_OR_HOM
 from vcf_esm.vcf.genotypes import HOMOZYGOUS, NO_CALL, NO_GENOTYPE, NOT_CARRIED, Call
-from vcf_esm.vcf.known import Known
 
 
 def with_joints(singles: Sequence[Candidate]) -> list[Candidate]:
@@ -78,7 +78,7 @@ def _joined(joint: Candidate, parts: list[Candidate]) -> Candidate:
         id="",
         filter=next((site.filter for site in sites if site.fails_filter), joint.site.filter),
         calls={name: _call([site.calls[name] for site in sites], is_whole(joint)) for name in sites[0].calls},
-        known=Known(rarest.frequency, rarest.frequency_field),
+        known=ExternalAnnotations(rarest.frequency, rarest.frequency_field),
     )
     return joint
 

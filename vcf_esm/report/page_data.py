@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from vcf_esm.knowledge.external import HIGH
 from vcf_esm.report import advice
 from vcf_esm.report.candidates import Candidate
 from vcf_esm.report.context import Context, share_lost
@@ -14,7 +15,6 @@ from vcf_esm.report.shortlist import Shortlist
 from vcf_esm.report.views import View, Views
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.vcf.genotypes import Call
-from vcf_esm.vcf.known import HIGH
 
 ROWS_IN_PART = 2000
 _SMALL_FAMILY = 8

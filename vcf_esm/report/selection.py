@@ -10,6 +10,7 @@ import numpy as np
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.text import printable
 from vcf_esm.errors import UsageError
+from vcf_esm.knowledge.external import HIGH, ExternalReader
 from vcf_esm.pipeline.limits import COMMON
 from vcf_esm.reference.contigs import assembly_of, canonical_name
 from vcf_esm.reference.index import TranscriptIndex
@@ -31,7 +32,6 @@ from vcf_esm.results.provenance import Run
 from vcf_esm.results.types import AlleleStatus
 from vcf_esm.vcf.genotypes import choose_samples
 from vcf_esm.vcf.header import Header, decode
-from vcf_esm.vcf.known import HIGH, KnownReader
 from vcf_esm.vcf.reader import VcfReader
 
 
@@ -53,7 +53,7 @@ class Selection:
     source: str
     run: Run
     assembly: str | None
-    known: KnownReader
+    known: ExternalReader
     filters: Filters
     samples: list[str]
     """Those whose variants are listed."""
@@ -82,7 +82,7 @@ def select(reader: VcfReader, run: Run, filters: Filters, indexes: Sequence[Tran
     """`indexes` are those that may have been the reference; there need be none."""
     header, source = printable_header(reader.header), printable(reader.source.name)
     samples = list(choose_samples(header.samples, filters.samples, source))
-    known = KnownReader(header, filters.frequency_fields)
+    known = ExternalReader(header, filters.frequency_fields)
     known.check_limit(filters.max_frequency, source)
     if filters.ped is None:
         pedigree = declared_pedigree(header.meta_lines, header.samples)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from vcf_esm.base.text import number, whole_number
 from vcf_esm.effects.terms import ChangeKind, Status
 from vcf_esm.results.fields import ALLELE_FIELDS, ENTRY_KEY, JOINT_KEY
-from vcf_esm.results.judge import Alt, GeneChanges, judge_gene, with_more_genes
 from vcf_esm.results.matching import Entries, entries_of_alt
 from vcf_esm.results.provenance import Run
+from vcf_esm.results.summarize import Alt, GeneChanges, summarize_gene, with_more_genes
 from vcf_esm.results.types import (
     AlleleResult,
     AlleleStatus,
@@ -68,7 +68,8 @@ class Decoder:
         for place, written in enumerate(results):
             if written and (key := entries_of_alt(entries, written, len(record.alts), is_as_written)):
                 genes = tuple(
-                    judge_gene(gene, self._run.rules) for gene in _by_gene(entries[key], written, self._run)
+                    summarize_gene(gene, self._run.rules)
+                    for gene in _by_gene(entries[key], written, self._run)
                 )
                 own_joints = tuple(_with_role(joint, written) for joint in joints.get(key, ()))
                 result = written._replace(number=key[0], label=key[1], genes=genes, joints=own_joints)

@@ -8,9 +8,9 @@ from vcf_esm.base.text import printable
 from vcf_esm.effects.nmd import NMD_RULES
 from vcf_esm.errors import UsageError
 from vcf_esm.method.isoforms import Sensitivity
-from vcf_esm.reference.index import About
+from vcf_esm.reference.index import IndexMetadata
 from vcf_esm.results.fields import ENTRY_KEY, JOINT_KEY
-from vcf_esm.results.judge import Rules
+from vcf_esm.results.summarize import Rules
 from vcf_esm.scoring.table import SCORES, Score
 from vcf_esm.vcf.header import Header
 
@@ -53,6 +53,6 @@ class Run:
         )
 
 
-def describe_reference(about: About) -> str:
+def describe_reference(about: IndexMetadata) -> str:
     text = f"{about.annotation} on {about.genome} ({about.assembly or 'unknown assembly'})"
     return printable(" ".join(text.split()))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from vcf_esm.base.text import number
 from vcf_esm.effects.sequences import common_prefix
 from vcf_esm.errors import UsageError
-from vcf_esm.vcf import field_names as names
-from vcf_esm.vcf.clinvar import calls_pathogenic, in_words, read_stars, significance_in_words, unescaped
-from vcf_esm.vcf.field_names import matching
+from vcf_esm.knowledge import field_names as names
+from vcf_esm.knowledge.clinvar import calls_pathogenic, in_words, read_stars, significance_in_words, unescaped
+from vcf_esm.knowledge.field_names import matching
 from vcf_esm.vcf.header import Header
 from vcf_esm.vcf.info import AltValue, InfoFields, RecordInfo
 from vcf_esm.vcf.record import Record
@@ -30,7 +30,7 @@ _SPLICE_AI_DISTANCE = re.compile(r"(?<=[&|])-?\d+(?![\d.])")
 _SEPARATORS = re.compile("[,&|;]")
 
 
-class Known(NamedTuple):
+class ExternalAnnotations(NamedTuple):
     frequency: float | None = None
     frequency_field: str = ""
     frequency_is_unclear: bool = False
@@ -80,7 +80,7 @@ class _Prediction(NamedTuple):
     genes: Sequence[str] = ()
 
 
-class KnownReader:
+class ExternalReader:
     def __init__(self, header: Header, frequency_fields: Sequence[str] = ()) -> None:
         self.info = InfoFields(header)
         fields = [field for field in self.info.names if not field.startswith("ESM")]
@@ -146,7 +146,9 @@ class KnownReader:
                 "gnomAD_AF. Name its field with --frequency-field. A caller's own AF is not one."
             )
 
-    def read_rarity(self, record: Record, alt_number: int, label_before_split: str | None = None) -> Known:
+    def read_rarity(
+        self, record: Record, alt_number: int, label_before_split: str | None = None
+    ) -> ExternalAnnotations:
         """Only the frequency and ClinVar's word, which is quicker than `read`."""
         info = self.info.of(record)
         frequency, frequency_field, is_unclear = None, "", False
@@ -159,7 +161,7 @@ class KnownReader:
         clinvar_field, clinvar = _first(info, self.clinvar_fields, alt_number, label_before_split)
         review_field = self._reviews.get(clinvar_field)
         review = info.value(review_field, alt_number, label_before_split) if review_field else AltValue()
-        return Known(
+        return ExternalAnnotations(
             frequency,
             frequency_field,
             is_unclear and frequency is None,
@@ -168,7 +170,9 @@ class KnownReader:
             not clinvar.is_own,
         )
 
-    def read(self, record: Record, alt_number: int, label_before_split: str | None = None) -> Known:
+    def read(
+        self, record: Record, alt_number: int, label_before_split: str | None = None
+    ) -> ExternalAnnotations:
         """`label_before_split` is what our entries call the ALT, if the record was split since."""
         has_genes = any(field.partition("/")[0] in record.info for field in self._other_gene_fields)
         if not (has_genes or self.consequence_fields or self.splice_ai_fields):

@@ -3,8 +3,8 @@
 import pytest
 from builders import ROOT
 
+from vcf_esm.knowledge.external import ExternalReader
 from vcf_esm.vcf.header import Header
-from vcf_esm.vcf.known import KnownReader
 from vcf_esm.vcf.reader import open_vcf
 from vcf_esm.vcf.record import Record
 
@@ -13,7 +13,7 @@ def reader_of(*declarations):
     """Each is `KEY`, `KEY Number` or `KEY Number Description`."""
     parts = ([*text.split(" ", 2), ".", ""] for text in declarations)
     lines = [f'##INFO=<ID={key},Number={n},Type=String,Description="{text}">' for key, n, text, *_ in parts]
-    return KnownReader(Header(lines, "#CHROM"))
+    return ExternalReader(Header(lines, "#CHROM"))
 
 
 def read(info, *declarations, ref="G", alt="A"):
@@ -23,7 +23,7 @@ def read(info, *declarations, ref="G", alt="A"):
 
 def case(name):
     with open_vcf(ROOT / "tests/cases" / name / "in.vcf") as vcf:
-        known = KnownReader(vcf.header)
+        known = ExternalReader(vcf.header)
         lines = [block.line(row) for block in vcf.blocks() for row in range(len(block))]
     found = [(line, known.read(Record(line), n + 1)) for line in lines for n in range(len(Record(line).alts))]
     for line, each in found:

@@ -66,14 +66,14 @@ class GeneChanges:
     is_requested: bool = True
 
 
-def judge(
+def summarize_allele(
     alt: Alt, changes: Sequence[GeneChanges], rules: Rules, joints: tuple[IsoformResult, ...] = ()
 ) -> AlleleResult:
     if len(changes) == 1:
-        genes = [first := judge_gene(changes[0], rules)]
+        genes = [first := summarize_gene(changes[0], rules)]
         status, spread = first.status, first.spread
     else:
-        genes = sorted((judge_gene(gene, rules) for gene in changes), key=_precedence)
+        genes = sorted((summarize_gene(gene, rules) for gene in changes), key=_precedence)
         first, (status, spread) = genes[0], _over_all(genes)
     change = first.change or _NO_CHANGE
     return AlleleResult(
@@ -91,7 +91,7 @@ def with_more_genes(allele: AlleleResult, symbols: tuple[str, ...], rules: Rules
         GeneChanges("", [whole._replace(gene=name, role=Role.REPORTING)], is_requested) for name in symbols
     )
     return allele._replace(
-        genes=(*allele.genes, *(judge_gene(one, rules) for one in changes)), more_genes=symbols
+        genes=(*allele.genes, *(summarize_gene(one, rules) for one in changes)), more_genes=symbols
     )
 
 
@@ -136,7 +136,7 @@ def _over_all(genes: list[GeneResult]) -> tuple[AlleleStatus, Spread]:
     )
 
 
-def judge_gene(gene: GeneChanges, rules: Rules) -> GeneResult:
+def summarize_gene(gene: GeneChanges, rules: Rules) -> GeneResult:
     reporting, isoforms, is_requested = gene.reporting, gene.isoforms, gene.is_requested
     first = isoforms[0]
     change, counted, is_changed, lacks_scores = None, [], False, False
@@ -153,7 +153,7 @@ def judge_gene(gene: GeneChanges, rules: Rules) -> GeneResult:
         flagged = [
             i._replace(flags=(*i.flags, Flag.POINTS_DISAGREE)) if i in counted else i for i in isoforms
         ]
-        return judge_gene(GeneChanges(reporting, flagged, is_requested), rules)
+        return summarize_gene(GeneChanges(reporting, flagged, is_requested), rules)
     spread = _spread(counted, rules.sensitivity) if counted else _NO_SPREAD
     if first.status == _REF_MISMATCH:
         status, spread = AlleleStatus.REF_MISMATCH, Spread()

@@ -1,0 +1,1 @@
+"""The family: pedigrees, the quality of calls, segregation, and checks of the samples."""

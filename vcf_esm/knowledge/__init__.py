@@ -1,0 +1,1 @@
+"""What is known beside our own scores: population frequencies, ClinVar, HPO, and other tools' fields."""

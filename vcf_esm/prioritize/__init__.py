@@ -1,0 +1,1 @@
+"""From annotated alleles to a ranked shortlist for each proband."""
