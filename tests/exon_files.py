@@ -2,7 +2,7 @@
 
 import random
 
-from vcf_esm.method.mammals import SPECIES
+from vcf_esm.alignments.mammals import SPECIES
 from vcf_esm.method.matrix import AMINO_ACIDS
 
 

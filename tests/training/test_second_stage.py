@@ -6,12 +6,12 @@ from exon_files import random_protein, records, relatives
 from sklearn.metrics import roc_auc_score
 
 from vcf_esm import Scorer
+from vcf_esm.alignments.intolerance import AlignmentNetwork
+from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.commands.alignments import import_alignments
 from vcf_esm.errors import UsageError
-from vcf_esm.method.intolerance import AlignmentNetwork
 from vcf_esm.method.mutation import mutation_of
 from vcf_esm.model.heads import read_head
-from vcf_esm.scoring.second_stage import shipped_stage
 from vcf_esm.scoring.store import Row
 from vcf_esm.training.aligned_variants import AlignedProteins, Missense, ModelValues
 from vcf_esm.training.labels import read_clinical

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from vcf_esm.alignments.intolerance import AlignmentNetwork, Intolerance
+from vcf_esm.alignments.second_stage import shipped_stage
+from vcf_esm.alignments.store import FILE_NAME, AlignmentStore, Origin
+from vcf_esm.alignments.ucsc import ExonAlignments
 from vcf_esm.base.files import StrPath, staged
 from vcf_esm.base.folders import CacheFolders, CacheOption
 from vcf_esm.base.progress import progress_bar
 from vcf_esm.base.text import printable
 from vcf_esm.errors import MalformedInputError
-from vcf_esm.method.intolerance import AlignmentNetwork, Intolerance
-from vcf_esm.pipeline.exon_alignments import ExonAlignments
 from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.source import Reference
-from vcf_esm.scoring.alignments import FILE_NAME, AlignmentStore, Origin
-from vcf_esm.scoring.second_stage import shipped_stage
 
 
 class AlignedShare(NamedTuple):

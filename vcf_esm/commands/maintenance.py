@@ -7,6 +7,8 @@ from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from vcf_esm.alignments.store import FILE_NAME as ALIGNMENTS
+from vcf_esm.alignments.store import AlignmentStore
 from vcf_esm.base.database import Database
 from vcf_esm.base.files import StrPath, staged
 from vcf_esm.base.folders import CacheFolders, CacheOption
@@ -17,8 +19,6 @@ from vcf_esm.method.keys import LLR
 from vcf_esm.model.identity import name_of
 from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.source import ALL_INDEXES
-from vcf_esm.scoring.alignments import FILE_NAME as ALIGNMENTS
-from vcf_esm.scoring.alignments import AlignmentStore
 from vcf_esm.scoring.matrices import Matrices
 from vcf_esm.scoring.store import FILE_NAME, FORMAT, Row, ScoreStore
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.tables import Table, column_key
 from vcf_esm.errors import MalformedInputError, UsageError
@@ -20,7 +21,6 @@ from vcf_esm.pipeline.variant_table import (
 )
 from vcf_esm.scoring.lookup import bands_of
 from vcf_esm.scoring.scorer import Scorer
-from vcf_esm.scoring.second_stage import shipped_stage
 from vcf_esm.scoring.table import ALIGNED, POINTS, SCORES, Score, Scores
 
 

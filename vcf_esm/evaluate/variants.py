@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.evaluate.question import INDEL, LLR, OWN_SCORES, STOP, Signed
 from vcf_esm.method.keys import sequence_hash
 from vcf_esm.model.heads import PATH, TrainingProteins
 from vcf_esm.scoring.scorer import Scorer
-from vcf_esm.scoring.second_stage import shipped_stage
 
 MISSENSE, SUBSTITUTIONS, IN_FRAME = "missense", "several substitutions", "in-frame indel"
 STOP_GAIN, FRAMESHIFT, TRUNCATING = "stop-gain", "frameshift", "stop-gain or frameshift"

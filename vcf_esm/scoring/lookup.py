@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from vcf_esm.alignments.second_stage import SecondStage
 from vcf_esm.method.evidence import ESM1B_BANDS, Bands
 from vcf_esm.method.indel import IndelPair
 from vcf_esm.method.keys import MatrixKind
@@ -10,7 +11,6 @@ from vcf_esm.model.heads import PATH, Head
 from vcf_esm.model.identity import NAMED_MODELS
 from vcf_esm.scoring.matrices import Matrices, windows_over
 from vcf_esm.scoring.plan import Need
-from vcf_esm.scoring.second_stage import SecondStage
 
 
 def bands_of(model: str, heads: Mapping[str, Head]) -> Bands | None:

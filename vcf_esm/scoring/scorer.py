@@ -11,6 +11,7 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vcf_esm.alignments.second_stage import second_stage_of
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.folders import CacheFolders, CacheOption
 from vcf_esm.base.progress import log, progress_bar
@@ -25,7 +26,6 @@ from vcf_esm.model.identity import DEFAULT_MODEL, identify, name_of
 from vcf_esm.scoring.lookup import Lookup, bands_of
 from vcf_esm.scoring.matrices import PRECISIONS, Matrices, stored_kind
 from vcf_esm.scoring.plan import Need, Plan, ProteinWindow
-from vcf_esm.scoring.second_stage import second_stage_of
 from vcf_esm.scoring.store import Row, ScoreStore
 from vcf_esm.scoring.table import POINTS, SCORES, ScoreReader, Scores
 

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vcf_esm.alignments.conservation import GAP, Alignment, Inputs, describe
+from vcf_esm.alignments.intolerance import AlignmentNetwork, batches
+from vcf_esm.alignments.mammals import SPECIES
+from vcf_esm.alignments.second_stage import kinds_read
+from vcf_esm.alignments.shared_stretches import locate, match, seeds
+from vcf_esm.alignments.ucsc import ExonAlignments
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.tables import read_table, write_table
 from vcf_esm.errors import UsageError
-from vcf_esm.method.conservation import GAP, Alignment, Inputs, describe
-from vcf_esm.method.intolerance import AlignmentNetwork, batches
 from vcf_esm.method.keys import sequence_hash
-from vcf_esm.method.mammals import SPECIES
 from vcf_esm.method.matrix import COLUMN, has_llr
-from vcf_esm.method.shared_stretches import locate, match, seeds
-from vcf_esm.pipeline.exon_alignments import ExonAlignments
 from vcf_esm.scoring.plan import Plan
 from vcf_esm.scoring.scorer import Scorer
-from vcf_esm.scoring.second_stage import kinds_read
 from vcf_esm.training.selection import Site, fold_of, sample_windows
 
 VALUE_COLUMNS = ("PATH", "LLR", "DDG")

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vcf_esm.method.intolerance import AlignmentNetwork
+from vcf_esm.alignments.intolerance import AlignmentNetwork
 from vcf_esm.method.matrix import COLUMN
 from vcf_esm.training.aligned_variants import AlignedProteins, Missense
 from vcf_esm.training.selection import FOLDS, fold_of

@@ -10,13 +10,13 @@ from builders import World, codons, drawn, run
 from exon_files import random_protein, records, relatives
 
 from vcf_esm import Scorer, score
+from vcf_esm.alignments.second_stage import shipped_stage
+from vcf_esm.alignments.store import FILE_NAME, AlignmentStore
 from vcf_esm.commands.alignments import import_alignments
 from vcf_esm.commands.maintenance import info, merge, verify
 from vcf_esm.errors import CacheError, MalformedInputError
 from vcf_esm.method.mutation import mutation_of
 from vcf_esm.model.heads import PATH, TrainingProteins, write_head
-from vcf_esm.scoring.alignments import FILE_NAME, AlignmentStore
-from vcf_esm.scoring.second_stage import shipped_stage
 from vcf_esm.scoring.store import Row
 from vcf_esm.scoring.table import ALIGNED, POINTS
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vcf_esm.method.mammals import CLADES, GROUPS, ROW, SPECIES, Tree
+from vcf_esm.alignments.mammals import CLADES, GROUPS, ROW, SPECIES, Tree
 from vcf_esm.method.matrix import AMINO_ACIDS, MAX_PROTEIN_LENGTH
 
 Codes = NDArray[np.uint8]

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from xopen import xopen
 
+from vcf_esm.alignments.conservation import CODES, Alignment
+from vcf_esm.alignments.mammals import SPECIES, row_of
 from vcf_esm.base.files import StrPath, reading
 from vcf_esm.errors import MalformedInputError
-from vcf_esm.method.conservation import CODES, Alignment
-from vcf_esm.method.mammals import SPECIES, row_of
 from vcf_esm.method.matrix import MAX_PROTEIN_LENGTH
 
 _HUMAN = (b"hg19", b"hg38")

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from isal.isal_zlib import crc32
 
+from vcf_esm.alignments.intolerance import UNCOVERED, Intolerance
+from vcf_esm.alignments.shared_stretches import Stretch, locate, match, seeds
 from vcf_esm.base.database import Database, Format
-from vcf_esm.method.intolerance import UNCOVERED, Intolerance
 from vcf_esm.method.keys import sequence_hash
 from vcf_esm.method.matrix import AMINO_ACIDS
-from vcf_esm.method.shared_stretches import Stretch, locate, match, seeds
 
 FILE_NAME = "alignments.sqlite"
 FORMAT = Format(

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from exon_files import random_protein
 
-from vcf_esm.method.conservation import Alignment, _gains, describe, encode
-from vcf_esm.method.mammals import SPECIES
+from vcf_esm.alignments.conservation import Alignment, _gains, describe, encode
+from vcf_esm.alignments.mammals import SPECIES
+from vcf_esm.alignments.shared_stretches import locate, match, seeds
 from vcf_esm.method.matrix import AMINO_ACIDS
-from vcf_esm.method.shared_stretches import locate, match, seeds
 
 GENE = random_protein(1, 300)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vcf_esm.method.conservation import Alignment, Floats, Inputs, describe
+from vcf_esm.alignments.conservation import Alignment, Floats, Inputs, describe
 
 Intolerance = NDArray[np.int8]
 """By site and new residue, the log odds of pathogenicity from the alignment alone, in steps of 1 / STEPS."""

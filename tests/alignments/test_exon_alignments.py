@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from exon_files import random_protein, records, relatives
 
+from vcf_esm.alignments.conservation import GAP, encode
+from vcf_esm.alignments.mammals import ROW
+from vcf_esm.alignments.ucsc import ExonAlignments
 from vcf_esm.errors import MalformedInputError
-from vcf_esm.method.conservation import GAP, encode
-from vcf_esm.method.mammals import ROW
-from vcf_esm.pipeline.exon_alignments import ExonAlignments
 
 PROTEIN = random_protein(0)
 OTHERS = relatives(PROTEIN, range(40, 60)) | {"mm4": "-" * 30 + PROTEIN[30:]}
