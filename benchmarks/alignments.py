@@ -17,12 +17,12 @@ from pathogenicity import auc, resampled_weights
 from sklearn.metrics import roc_auc_score
 
 from vcf_esm import Scorer
+from vcf_esm.acmg.points import Bands
 from vcf_esm.alignments.intolerance import AlignmentNetwork
 from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.evaluate.bands import bands_of_points
 from vcf_esm.evaluate.statistics import Estimate, mean_of, with_interval
 from vcf_esm.evaluate.text import ratio_text
-from vcf_esm.method.evidence import Bands
 from vcf_esm.method.matrix import SCALE
 from vcf_esm.pipeline.variant_table import read_proteins
 from vcf_esm.scoring.table import probability

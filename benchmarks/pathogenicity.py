@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from stability import show
 
 from vcf_esm import Scorer
-from vcf_esm.method.evidence import RATIO_PER_POINT, Bands
+from vcf_esm.acmg.points import RATIO_PER_POINT, Bands
 from vcf_esm.training.calibration import calibrate
 from vcf_esm.training.selection import fold_of
 

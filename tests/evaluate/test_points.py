@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from vcf_esm import Scorer
+from vcf_esm.acmg.points import Bands
 from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.evaluate import Question, Settings, evaluate
 from vcf_esm.evaluate.bands import bands_of_points
 from vcf_esm.evaluate.output import as_records
 from vcf_esm.evaluate.statistics import Sample
 from vcf_esm.evaluate.text import as_text
-from vcf_esm.method.evidence import Bands
 
 
 def bands(counts):

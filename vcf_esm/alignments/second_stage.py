@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from vcf_esm.acmg.points import Bands
 from vcf_esm.alignments.store import FILE_NAME, FORMAT, AlignmentStore
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.base.progress import log
 from vcf_esm.errors import CacheError
-from vcf_esm.method.evidence import Bands
 from vcf_esm.method.keys import LLR, MatrixKind
 from vcf_esm.model.heads import DDG, PATH, SHIPPED, Head, read_head
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vcf_esm.acmg.points import RATIO_PER_POINT
 from vcf_esm.evaluate.statistics import Floats, Sample
-from vcf_esm.method.evidence import RATIO_PER_POINT
 
 
 class Band(NamedTuple):

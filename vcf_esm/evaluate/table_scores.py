@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from vcf_esm.acmg.points import ESM1B_BANDS, Bands
 from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.tables import Table, column_key
 from vcf_esm.errors import MalformedInputError, UsageError
 from vcf_esm.evaluate.variants import LabelledVariants
-from vcf_esm.method.evidence import ESM1B_BANDS, Bands
 from vcf_esm.model.heads import PATH
 from vcf_esm.pipeline.variant_table import (
     ProteinVariant,

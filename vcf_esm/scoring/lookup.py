@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from vcf_esm.acmg.points import ESM1B_BANDS, Bands
 from vcf_esm.alignments.second_stage import SecondStage
-from vcf_esm.method.evidence import ESM1B_BANDS, Bands
 from vcf_esm.method.indel import IndelPair
 from vcf_esm.method.keys import MatrixKind
 from vcf_esm.method.matrix import Matrix

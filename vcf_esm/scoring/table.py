@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from vcf_esm.acmg.points import ESM1B_BANDS
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.method import stability
-from vcf_esm.method.evidence import ESM1B_BANDS
 from vcf_esm.method.indel_traits import indel_log_odds
 from vcf_esm.method.keys import LLR, PLL, MatrixKind
 from vcf_esm.method.matrix import COLUMN, SCALE, stop_score

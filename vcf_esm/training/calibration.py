@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
-from vcf_esm.method.evidence import MOST_POINTS, RATIO_PER_POINT
+from vcf_esm.acmg.points import MOST_POINTS, RATIO_PER_POINT
 
 _WINDOW_VARIANTS = 100
 # A window of 100 can hold one class alone by luck, and no resampling would then show any doubt.

@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from vcf_esm.acmg.points import Bands
 from vcf_esm.alignments.intolerance import STEPS
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.progress import log
 from vcf_esm.errors import UsageError
-from vcf_esm.method.evidence import Bands
 from vcf_esm.method.keys import sequence_hash
 from vcf_esm.method.matrix import COLUMN, SCALE
 from vcf_esm.model.heads import DDG, PATH, write_head

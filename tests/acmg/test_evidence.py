@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 from vcf_esm import Scorer
-from vcf_esm.method.evidence import RATIO_PER_POINT, Bands
+from vcf_esm.acmg.points import RATIO_PER_POINT, Bands
 from vcf_esm.training.calibration import calibrate, calibrate_by_curve
 
 

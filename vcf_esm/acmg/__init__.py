@@ -1,0 +1,1 @@
+"""The ACMG criteria that vcf-esm gives evidence for."""
