@@ -23,8 +23,8 @@ from vcf_esm.effects.notation import parse_mutant
 from vcf_esm.evaluate import Settings
 from vcf_esm.evaluate.statistics import ROC_AUC, Estimate, Sample, mean_of, with_interval
 from vcf_esm.method.indel import IndelPair, indel_pair
-from vcf_esm.method.keys import PLL
 from vcf_esm.method.tiling import WINDOW, windows
+from vcf_esm.model.keys import PLL
 from vcf_esm.pipeline.variant_table import ProteinVariant, read_proteins
 from vcf_esm.scoring.plan import Plan
 from vcf_esm.training.selection import is_test, within

@@ -19,8 +19,8 @@ from synthetic import Chromosome, write_gff3, write_repeated_reference
 
 from vcf_esm import Reference, Scorer
 from vcf_esm.method import stability
-from vcf_esm.method.keys import LLR, PLL, MatrixKind
 from vcf_esm.model.identity import DEFAULT_MODEL
+from vcf_esm.model.keys import LLR, PLL, MatrixKind
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.scoring.matrices import stored_kind
 from vcf_esm.scoring.plan import ProteinWindow

@@ -14,9 +14,9 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from vcf_esm import Scorer
-from vcf_esm.method.keys import LLR
 from vcf_esm.method.matrix import COLUMN, SCALE
 from vcf_esm.model.heads import PATH
+from vcf_esm.model.keys import LLR
 from vcf_esm.pipeline.variant_table import read_proteins
 from vcf_esm.scoring.plan import Plan
 from vcf_esm.training.selection import Site, Window, is_test, ranked_windows, within

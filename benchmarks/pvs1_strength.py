@@ -30,9 +30,9 @@ from vcf_esm.effects.nmd import nmd_distances
 from vcf_esm.effects.protein import ProteinChange, start_lost
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.effects.transcript import Transcript
-from vcf_esm.method.keys import LLR
 from vcf_esm.method.matrix import SCALE
 from vcf_esm.method.pvs1 import Step, Strength, pvs1
+from vcf_esm.model.keys import LLR
 
 GRADES = {
     "PVS1": Strength.VERY_STRONG,

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from vcf_esm import Reference, Scorer, annotate
-from vcf_esm.method.keys import LLR
 from vcf_esm.method.matrix import COLUMN
+from vcf_esm.model.keys import LLR
 from vcf_esm.scoring.plan import Plan
 from vcf_esm.scoring.store import Row
 

@@ -14,8 +14,8 @@ from vcf_esm.evaluate.labels import read_label
 from vcf_esm.evaluate.output import FILES, as_records
 from vcf_esm.evaluate.text import as_text
 from vcf_esm.knowledge.clinvar import read_stars
-from vcf_esm.method.keys import sequence_hash
 from vcf_esm.model.heads import PATH, TrainingProteins, write_head
+from vcf_esm.model.keys import sequence_hash
 from vcf_esm.scoring.store import Row
 
 PROTEIN = "MAKQLWEDFGHIR"

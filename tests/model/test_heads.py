@@ -10,13 +10,13 @@ from builders import plan_of
 from vcf_esm import Scorer
 from vcf_esm.errors import ModelError, UsageError
 from vcf_esm.method.indel import indel_pair
-from vcf_esm.method.keys import LLR
 from vcf_esm.method.matrix import AMINO_ACIDS
 from vcf_esm.method.mutation import mutation_of
 from vcf_esm.method.tiling import windows
 from vcf_esm.model import heads
 from vcf_esm.model.head_network import NETWORKS, load_network
 from vcf_esm.model.heads import DDG, INDEL_PATH, PATH, TrainingProteins, read_head
+from vcf_esm.model.keys import LLR
 from vcf_esm.scoring.store import Row
 from vcf_esm.training.features import FeatureStore
 from vcf_esm.training.fitting import save

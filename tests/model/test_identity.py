@@ -16,11 +16,11 @@ from model_helpers import matrices
 from safetensors.torch import load_file, save_file
 
 from vcf_esm import Scorer
-from vcf_esm.method.keys import LLR
 from vcf_esm.model.checkpoint import download, read_checkpoint
 from vcf_esm.model.head_network import HeadNetwork
 from vcf_esm.model.heads import PATH, TrainingProteins
 from vcf_esm.model.identity import NAMED_MODELS
+from vcf_esm.model.keys import LLR
 from vcf_esm.scoring.store import Row
 from vcf_esm.training.fitting import save
 

@@ -4,11 +4,11 @@ import torch
 from model_helpers import matrices
 
 from vcf_esm import Scorer
-from vcf_esm.method.keys import LLR
 from vcf_esm.model.device import CPU
 from vcf_esm.model.engine import Engine
 from vcf_esm.model.kernels import cpu, int8
 from vcf_esm.model.kernels.plain import Affine, normalize
+from vcf_esm.model.keys import LLR
 from vcf_esm.model.network import Network
 
 pytestmark = pytest.mark.skipif(not int8.has_int8(), reason="needs oneDNN's int8 products")

@@ -21,9 +21,9 @@ from vcf_esm.commands import maintenance
 from vcf_esm.commands.catalogue import import_catalogue
 from vcf_esm.errors import CacheError, MalformedInputError, UsageError
 from vcf_esm.method.indel import indel_pair
-from vcf_esm.method.keys import LLR
 from vcf_esm.method.matrix import AMINO_ACIDS, substitution_score
 from vcf_esm.model.engine import Engine
+from vcf_esm.model.keys import LLR
 from vcf_esm.pipeline.variant_table import read_proteins
 from vcf_esm.scoring.plan import sequences_of
 from vcf_esm.scoring.store import Row
@@ -33,7 +33,7 @@ WRITER = """
 import sys, numpy as np
 from vcf_esm import Scorer
 from vcf_esm.scoring.store import Row
-from vcf_esm.method.keys import LLR
+from vcf_esm.model.keys import LLR
 scorer = Scorer("esm2-8m", sys.argv[1])
 for batch in range(int(sys.argv[2]), int(sys.argv[3])):
     matrix = np.full((2000, 20), batch, np.int16)

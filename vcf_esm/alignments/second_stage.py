@@ -7,8 +7,8 @@ from vcf_esm.alignments.store import FILE_NAME, FORMAT, AlignmentStore
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.base.progress import log
 from vcf_esm.errors import CacheError
-from vcf_esm.method.keys import LLR, MatrixKind
 from vcf_esm.model.heads import DDG, PATH, SHIPPED, Head, read_head
+from vcf_esm.model.keys import LLR, MatrixKind
 
 
 def shipped_stage() -> Head:

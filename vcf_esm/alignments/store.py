@@ -13,8 +13,8 @@ from isal.isal_zlib import crc32
 from vcf_esm.alignments.intolerance import UNCOVERED, Intolerance
 from vcf_esm.alignments.shared_stretches import Stretch, locate, match, seeds
 from vcf_esm.base.database import Database, Format
-from vcf_esm.method.keys import sequence_hash
 from vcf_esm.method.matrix import AMINO_ACIDS
+from vcf_esm.model.keys import sequence_hash
 
 FILE_NAME = "alignments.sqlite"
 FORMAT = Format(

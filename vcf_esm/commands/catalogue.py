@@ -17,9 +17,9 @@ from vcf_esm.base.folders import CacheFolders, CacheOption
 from vcf_esm.base.progress import progress_bar
 from vcf_esm.commands.maintenance import Coverage, coverage
 from vcf_esm.errors import MalformedInputError, UsageError
-from vcf_esm.method.keys import LLR
 from vcf_esm.method.matrix import AMINO_ACIDS, COLUMN, MAX_PROTEIN_LENGTH, Matrix, quantize
 from vcf_esm.model.identity import NAMED_MODELS
+from vcf_esm.model.keys import LLR
 from vcf_esm.reference.source import Reference
 from vcf_esm.scoring.store import Row, ScoreStore
 

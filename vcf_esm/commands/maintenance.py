@@ -15,8 +15,8 @@ from vcf_esm.base.folders import CacheFolders, CacheOption
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.commands.alignments import aligned_share
 from vcf_esm.errors import CacheError, DamagedCacheError, UsageError
-from vcf_esm.method.keys import LLR
 from vcf_esm.model.identity import name_of
+from vcf_esm.model.keys import LLR
 from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.source import ALL_INDEXES
 from vcf_esm.scoring.matrices import Matrices

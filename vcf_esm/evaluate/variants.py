@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.evaluate.question import INDEL, LLR, OWN_SCORES, STOP, Signed
-from vcf_esm.method.keys import sequence_hash
 from vcf_esm.model.heads import PATH, TrainingProteins
+from vcf_esm.model.keys import sequence_hash
 from vcf_esm.scoring.scorer import Scorer
 
 MISSENSE, SUBSTITUTIONS, IN_FRAME = "missense", "several substitutions", "in-frame indel"

@@ -1,1 +1,1 @@
-"""The scoring method, free of any model or store."""
+"""The arithmetic of the scores: matrices, windows and indels, free of any model or store."""

@@ -18,8 +18,8 @@ from safetensors.numpy import load_file, save
 
 from vcf_esm.base.files import StrPath, open_output
 from vcf_esm.errors import ModelError, UsageError
-from vcf_esm.method.keys import MatrixKind, sequence_hash
 from vcf_esm.model.identity import Model, name_of
+from vcf_esm.model.keys import MatrixKind, sequence_hash
 
 FORMAT_VERSION = 1
 PATH, INDEL_PATH, DDG = "PATH", "INDEL_PATH", "DDG"

@@ -13,7 +13,7 @@ from vcf_esm.effects.haplotypes import joint_effect, restored_frame
 from vcf_esm.effects.placement import Effect
 from vcf_esm.effects.terms import Status
 from vcf_esm.errors import CacheError
-from vcf_esm.method.keys import LLR
+from vcf_esm.model.keys import LLR
 from vcf_esm.pipeline.entry import Allele, Entry, isoform_result
 from vcf_esm.pipeline.mapper import Mapper, new_entry
 from vcf_esm.reference.contigs import canonical_name

@@ -10,8 +10,8 @@ from rich.text import Text
 
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.errors import UsageError
-from vcf_esm.method.keys import LLR
 from vcf_esm.method.matrix import AMINO_ACIDS, substitution_score
+from vcf_esm.model.keys import LLR
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.entry import MappedRecord
 from vcf_esm.pipeline.mapper import Mapper

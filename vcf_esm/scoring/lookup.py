@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from vcf_esm.acmg.points import ESM1B_BANDS, Bands
 from vcf_esm.alignments.second_stage import SecondStage
 from vcf_esm.method.indel import IndelPair
-from vcf_esm.method.keys import MatrixKind
 from vcf_esm.method.matrix import Matrix
 from vcf_esm.model.heads import PATH, Head
 from vcf_esm.model.identity import NAMED_MODELS
+from vcf_esm.model.keys import MatrixKind
 from vcf_esm.scoring.matrices import Matrices, windows_over
 from vcf_esm.scoring.plan import Need
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vcf_esm.method.indel import IndelPair
-from vcf_esm.method.keys import MatrixKind
 from vcf_esm.method.matrix import Matrix
 from vcf_esm.method.tiling import WINDOW, stitch, window_starts
+from vcf_esm.model.keys import MatrixKind
 from vcf_esm.scoring.plan import ProteinWindow
 from vcf_esm.scoring.store import Row, ScoreStore
 

@@ -17,12 +17,12 @@ from vcf_esm.base.folders import CacheFolders, CacheOption
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.errors import UsageError
 from vcf_esm.method.indel import IndelPair
-from vcf_esm.method.keys import LLR, PLL, MatrixKind
 from vcf_esm.method.matrix import Matrix
 from vcf_esm.method.mutation import Mutation
 from vcf_esm.method.tiling import WINDOW
 from vcf_esm.model.heads import heads_of
 from vcf_esm.model.identity import DEFAULT_MODEL, identify, name_of
+from vcf_esm.model.keys import LLR, PLL, MatrixKind
 from vcf_esm.scoring.lookup import Lookup, bands_of
 from vcf_esm.scoring.matrices import PRECISIONS, Matrices, stored_kind
 from vcf_esm.scoring.plan import Need, Plan, ProteinWindow

@@ -11,8 +11,8 @@ from isal.isal_zlib import crc32
 
 from vcf_esm.base.database import Database, Format
 from vcf_esm.base.folders import CacheFolders
-from vcf_esm.method.keys import MatrixKind, sequence_hash
 from vcf_esm.method.matrix import Matrix
+from vcf_esm.model.keys import MatrixKind, sequence_hash
 
 FILE_NAME = "scores.sqlite"
 FORMAT = Format(

@@ -8,10 +8,10 @@ from vcf_esm.acmg.points import ESM1B_BANDS
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.method import stability
 from vcf_esm.method.indel_traits import indel_log_odds
-from vcf_esm.method.keys import LLR, PLL, MatrixKind
 from vcf_esm.method.matrix import COLUMN, SCALE, stop_score
 from vcf_esm.method.mutation import Mutation
 from vcf_esm.model.heads import DDG, INDEL_PATH, PATH
+from vcf_esm.model.keys import LLR, PLL, MatrixKind
 from vcf_esm.scoring.lookup import Lookup
 from vcf_esm.scoring.plan import Need
 

@@ -17,8 +17,8 @@ from vcf_esm.alignments.ucsc import ExonAlignments
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.tables import read_table, write_table
 from vcf_esm.errors import UsageError
-from vcf_esm.method.keys import sequence_hash
 from vcf_esm.method.matrix import COLUMN, has_llr
+from vcf_esm.model.keys import sequence_hash
 from vcf_esm.scoring.plan import Plan
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.training.selection import Site, fold_of, sample_windows

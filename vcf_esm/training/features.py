@@ -14,12 +14,12 @@ from torch import Tensor
 from vcf_esm.base.files import staged
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.errors import CacheError
-from vcf_esm.method.keys import sequence_hash
 from vcf_esm.method.matrix import Matrix, quantize
 from vcf_esm.method.tiling import stitch, window_starts, windows
 from vcf_esm.model.engine import Engine
 from vcf_esm.model.head_network import Sites, describe
 from vcf_esm.model.identity import Model
+from vcf_esm.model.keys import sequence_hash
 from vcf_esm.model.network import Pass
 
 FORMAT_VERSION = 1

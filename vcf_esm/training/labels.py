@@ -7,9 +7,9 @@ from typing import NamedTuple
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.tables import Table, read_table, write_table
 from vcf_esm.errors import MalformedInputError
-from vcf_esm.method.keys import sequence_hash
 from vcf_esm.method.mutation import Mutation
 from vcf_esm.model.heads import TrainingProteins
+from vcf_esm.model.keys import sequence_hash
 from vcf_esm.pipeline.variant_table import (
     ProteinVariant,
     extended_header,

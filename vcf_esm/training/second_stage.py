@@ -14,9 +14,9 @@ from vcf_esm.alignments.intolerance import STEPS
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.progress import log
 from vcf_esm.errors import UsageError
-from vcf_esm.method.keys import sequence_hash
 from vcf_esm.method.matrix import COLUMN, SCALE
 from vcf_esm.model.heads import DDG, PATH, write_head
+from vcf_esm.model.keys import sequence_hash
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.training.aligned_variants import AlignedProteins, Missense, ModelValues, draw_windows
 from vcf_esm.training.alignment_network import fit_network
