@@ -26,8 +26,8 @@ from vcf_esm import Scorer
 from vcf_esm.method.matrix import SCALE
 from vcf_esm.method.mutation import mutation_of
 from vcf_esm.method.tiling import windows
-from vcf_esm.model.checkpoint import download
 from vcf_esm.model.device import choose_device, choose_precision
+from vcf_esm.model.hub import download
 from vcf_esm.model.kernels.cpu import pack, product
 from vcf_esm.model.network import SAMPLE_PROTEINS
 from vcf_esm.pipeline.variant_table import read_proteins
@@ -51,7 +51,9 @@ def run_peer(peer: str, sequences: list[str], model: str, device: torch.device, 
     listed.write_text("\n".join(sequences))
     if peer == "esm.cpp":
         weights = folder / "int8.gguf"
-        quantize_for_esm_cpp(download(Scorer(model).model) / "model.safetensors", SAMPLE_PROTEINS, weights)
+        quantize_for_esm_cpp(
+            download(Scorer(model).model.identity) / "model.safetensors", SAMPLE_PROTEINS, weights
+        )
     time_process(peer, sequences, "benchmarks.peers", peer, listed, output, weights, device)
     return np.load(output)
 

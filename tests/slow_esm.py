@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from vcf_esm.base.folders import CacheFolders
-from vcf_esm.model.checkpoint import load_checkpoint
 from vcf_esm.model.identity import identify
+from vcf_esm.model.loading import load_checkpoint
 
 ALPHABET = esm.Alphabet.from_architecture("ESM-1b")
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"

@@ -16,9 +16,10 @@ from model_helpers import matrices
 from safetensors.torch import load_file, save_file
 
 from vcf_esm import Scorer
-from vcf_esm.model.checkpoint import download, read_checkpoint
+from vcf_esm.model.checkpoint import read_checkpoint
 from vcf_esm.model.head_network import HeadNetwork
 from vcf_esm.model.heads import PATH, TrainingProteins
+from vcf_esm.model.hub import download
 from vcf_esm.model.identity import NAMED_MODELS
 from vcf_esm.model.keys import LLR
 from vcf_esm.scoring.store import Row
@@ -29,7 +30,7 @@ PROTEIN = "MAKQLWEDFGHIR"
 
 @pytest.fixture(scope="module")
 def published():
-    return download(Scorer("esm2-8m").model)
+    return download(Scorer("esm2-8m").model.identity)
 
 
 @pytest.fixture

@@ -24,8 +24,8 @@ from vcf_esm import Scorer
 from vcf_esm.errors import ModelError
 from vcf_esm.method.indel import indel_pair
 from vcf_esm.method.tiling import window_starts
-from vcf_esm.model.checkpoint import download
 from vcf_esm.model.engine import Engine
+from vcf_esm.model.hub import download
 from vcf_esm.model.kernels.cpu import has_onednn
 from vcf_esm.model.network import Network
 
@@ -47,7 +47,7 @@ def test_llr_in_float32_is_fair_esms(proteins, device):
     sys.platform != "linux" or not has_onednn(torch.float32), reason="needs Linux and kernels that repack"
 )
 def test_the_file_of_weights_leaves_memory_once_loaded(tmp_path):
-    copy = shutil.copytree(download(Scorer("esm2-8m").model), tmp_path / "copy")
+    copy = shutil.copytree(download(Scorer("esm2-8m").model.identity), tmp_path / "copy")
     engine = Engine(Scorer(str(copy)).model, "cpu", "fp32")
     assert "MAK" in next(engine.run(["MAK"]))
     assert str(copy) not in Path("/proc/self/maps").read_text()

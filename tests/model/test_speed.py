@@ -3,14 +3,15 @@ import itertools
 import pytest
 
 from vcf_esm import Scorer
-from vcf_esm.model import checkpoint, speed
-from vcf_esm.model.checkpoint import download, load_checkpoint, shape_of
+from vcf_esm.model import loading, speed
+from vcf_esm.model.hub import download
+from vcf_esm.model.loading import load_checkpoint, shape_of
 
 
 @pytest.mark.parametrize("precision", ["auto", "int8"])
 def test_the_estimate_counts_layers_and_needs_no_weights(monkeypatch, precision):
-    monkeypatch.delattr(checkpoint, "download")
-    monkeypatch.delattr(checkpoint, "hub_file")
+    monkeypatch.delattr(loading, "download")
+    monkeypatch.delattr(loading, "hub_file")
     monkeypatch.setattr(speed, "perf_counter", itertools.count().__next__)
     small, large = (
         speed.residues_per_second.__wrapped__(Scorer(name).model, "cpu", precision)
@@ -21,4 +22,8 @@ def test_the_estimate_counts_layers_and_needs_no_weights(monkeypatch, precision)
 
 def test_a_named_models_shape_is_that_of_its_weights():
     model = Scorer("esm2-8m").model
-    assert shape_of(model) == load_checkpoint(model).shape == shape_of(Scorer(str(download(model))).model)
+    assert (
+        shape_of(model)
+        == load_checkpoint(model).shape
+        == shape_of(Scorer(str(download(model.identity))).model)
+    )

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from vcf_esm import Scorer
 from vcf_esm.cli.main import app
 from vcf_esm.errors import ModelError
-from vcf_esm.model.checkpoint import download
+from vcf_esm.model.hub import download
 from vcf_esm.model.network import ALPHABET
 from vcf_esm.training import esmtherm
 from vcf_esm.training.selection import fold_of
@@ -77,7 +77,7 @@ def test_all_weights_are_tuned_and_saved_in_the_layout_of_transformers(folder):
     config = json.loads((folder / "checkpoint/config.json").read_text())
     assert (config["architectures"], len(config["id2label"])) == (["EsmForSequenceClassification"], 1)
     tuned = load_file(folder / "checkpoint/model.safetensors")
-    base = load_file(download(Scorer("esm2-8m").model) / "model.safetensors")
+    base = load_file(download(Scorer("esm2-8m").model.identity) / "model.safetensors")
     assert tuned.keys() - base.keys() == {
         f"classifier.{layer}.{part}" for layer in ("dense", "out_proj") for part in ("weight", "bias")
     }

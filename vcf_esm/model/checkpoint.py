@@ -5,17 +5,16 @@ import hashlib
 import json
 import pickle
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from vcf_esm.base.files import WEIGHT_FILES
 from vcf_esm.errors import ModelError
-from vcf_esm.model.identity import Model, hub_file, weight_files
-from vcf_esm.model.named import NAMED, Shape
+from vcf_esm.model.hub import weight_files
+from vcf_esm.model.named import Shape
 
 _HUB_TO_FAIR_ESM = (
     (r"^esm\.", ""),
@@ -97,29 +96,6 @@ def weight_sizes(shape: Shape) -> dict[str, tuple[int, ...]]:
     )
 
 
-def load_checkpoint(model: Model) -> Checkpoint:
-    checkpoint = read_checkpoint(model.path or download(model))
-    if model.former_identity and checkpoint.rotary:
-        # A copy may have lost the published frequencies, which are the exact ones rounded to float16.
-        others = {name: own for name, own in checkpoint.weights.items() if not name.endswith("inv_freq")}
-        return replace(checkpoint, weights=others | {"inv_freq": checkpoint.frequencies.half()})
-    return checkpoint
-
-
-def shape_of(model: Model) -> Shape:
-    """Without downloading weights."""
-    if model.name in NAMED:
-        return NAMED[model.name].shape
-    if model.path:
-        return load_checkpoint(model).shape
-    repository, _, revision = model.identity.partition("@")
-    config = json.loads(hub_file(repository, revision, "config.json").read_bytes())
-    try:
-        return Shape(config["num_hidden_layers"], config["hidden_size"], config["num_attention_heads"])
-    except KeyError as error:
-        raise ModelError(f"{model.name} is not an ESM-2 or ESM1b language model ({error!r})") from error
-
-
 def read_checkpoint(path: Path) -> Checkpoint:
     try:
         checkpoint = _from_folder(path) if path.is_dir() else _from_fair_esm_file(path)
@@ -140,24 +116,6 @@ def read_checkpoint(path: Path) -> Checkpoint:
         SafetensorError,
     ) as error:
         raise ModelError(f"{path} is not a readable ESM-2 or ESM1b checkpoint ({error!r})") from error
-
-
-def download(model: Model) -> Path:
-    """The folder of a hub model's pinned revision, fetching only the one form of its weights that is read."""
-    repository, _, revision = model.identity.partition("@")
-    folder = hub_file(repository, revision, "config.json").parent
-    # A form that is at hand goes first: asking the hub for another would fail offline.
-    forms = [form for name in WEIGHT_FILES for form in (name, f"{name}.index.json")]
-    for form in sorted(forms, key=lambda form: not (folder / form).exists()):
-        try:
-            path = hub_file(repository, revision, form)
-        except FileNotFoundError:
-            continue
-        if path.suffix == ".json":
-            for shard in sorted(set(json.loads(path.read_text())["weight_map"].values())):
-                hub_file(repository, revision, shard)
-        return folder
-    raise ModelError(f"{repository} has no {' or '.join(WEIGHT_FILES)}")
 
 
 def _from_folder(folder: Path) -> Checkpoint:

@@ -11,7 +11,7 @@ from torch import Tensor
 from vcf_esm.base.progress import log
 from vcf_esm.errors import ModelError
 from vcf_esm.method.matrix import AMINO_ACIDS, SCALE, Matrix, quantize
-from vcf_esm.model.checkpoint import Checkpoint, load_checkpoint
+from vcf_esm.model.checkpoint import Checkpoint
 from vcf_esm.model.device import CPU, choose_device, choose_precision, kernels_for
 from vcf_esm.model.head_network import describe, load_network
 from vcf_esm.model.heads import INDEL_PATH, Head
@@ -19,6 +19,7 @@ from vcf_esm.model.identity import Model
 from vcf_esm.model.kernels.cuda import CudaKernels
 from vcf_esm.model.kernels.plain import PlainKernels
 from vcf_esm.model.keys import LLR, PLL, MatrixKind
+from vcf_esm.model.loading import load_checkpoint
 from vcf_esm.model.network import ALPHABET, SAMPLE_PROTEINS, Network, Pass
 
 # Of the mean LLR error in a protein: over three times what rounding gives.

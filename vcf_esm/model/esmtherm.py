@@ -19,9 +19,10 @@ from vcf_esm.base.folders import CacheFolders
 from vcf_esm.base.progress import progress_bar
 from vcf_esm.errors import ModelError
 from vcf_esm.method.tiling import WINDOW
-from vcf_esm.model.checkpoint import Checkpoint, load_checkpoint
+from vcf_esm.model.checkpoint import Checkpoint
 from vcf_esm.model.device import choose_device
 from vcf_esm.model.identity import identify
+from vcf_esm.model.loading import load_checkpoint
 from vcf_esm.model.network import ALPHABET, TOKEN_DROPOUT_SCALE, tokens_of
 
 _BATCH_TOKENS = 2048

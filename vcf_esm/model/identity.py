@@ -4,14 +4,13 @@ torch is needed only the first time that local weights are seen, unless they are
 """
 
 import hashlib
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vcf_esm.base.files import WEIGHT_FILES
 from vcf_esm.base.folders import CacheFolders
-from vcf_esm.errors import DownloadError, ModelError, UsageError
+from vcf_esm.errors import ModelError, UsageError
+from vcf_esm.model.hub import hub_file, weight_files
 from vcf_esm.model.named import NAMED
 
 DEFAULT_MODEL = "esm2-650m"
@@ -80,33 +79,3 @@ def _fingerprint(path: Path) -> str:
         return read_checkpoint(path).fingerprint()
     except (ModelError, KeyError):  # No language model: the run that needs one says so.
         return "none"
-
-
-def weight_files(folder: Path) -> list[Path]:
-    """The weights in a folder of the Hugging Face layout: one file, or its shards."""
-    for name in map(Path, WEIGHT_FILES):
-        files = sorted(folder.glob(name.name)) or sorted(folder.glob(f"{name.stem}-*-of-*{name.suffix}"))
-        if files and (folder / "config.json").is_file():
-            return files
-    raise ModelError(f"{folder} is not a model: it needs config.json and {' or '.join(WEIGHT_FILES)}")
-
-
-def hub_file(repository: str, revision: str, name: str) -> Path:
-    """Download one file. Raises FileNotFoundError if the repository is there and lacks it."""
-    # Otherwise the client calls the hub even for files that it has.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    try:
-        return Path(hf_hub_download(repository, name, revision=revision))
-    except RemoteEntryNotFoundError as error:
-        raise FileNotFoundError(f"{repository} has no {name}") from error
-    except Exception as error:  # The hub client lets its HTTP library's own errors through.
-        reason = str(error.__cause__ or error).strip().partition("\n")[0]
-        known = any(one.fingerprint and one.identity.startswith(f"{repository}@") for one in NAMED.values())
-        remedy = "give --model a local copy" if known else "copy its folder from a Hugging Face cache"
-        raise DownloadError(
-            f"cannot download {name} of {repository} from Hugging Face ({reason}). "
-            f"Without network access, {remedy}, or use --cached-only."
-        ) from error

@@ -5,9 +5,10 @@ from time import perf_counter
 
 import torch
 
-from vcf_esm.model.checkpoint import Checkpoint, shape_of, weight_sizes
+from vcf_esm.model.checkpoint import Checkpoint, weight_sizes
 from vcf_esm.model.device import choose_device, choose_precision, kernels_for
 from vcf_esm.model.identity import Model
+from vcf_esm.model.loading import shape_of
 from vcf_esm.model.named import Shape
 from vcf_esm.model.network import SAMPLE_PROTEINS, Network
 

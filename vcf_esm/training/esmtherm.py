@@ -20,10 +20,10 @@ from vcf_esm.base.files import WEIGHTS, StrPath, refuse_overwriting, refuse_over
 from vcf_esm.base.progress import log
 from vcf_esm.errors import MalformedInputError, ModelError
 from vcf_esm.method.indel import IndelPair
-from vcf_esm.model.checkpoint import load_checkpoint
 from vcf_esm.model.device import choose_device, has_bf16
 from vcf_esm.model.esmtherm import EsmTherm
 from vcf_esm.model.identity import Model
+from vcf_esm.model.loading import load_checkpoint
 from vcf_esm.training.labels import Labelled
 from vcf_esm.training.selection import FOLDS, fold_of
 
