@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from vcf_esm import Reference, Scorer, export
+from vcf_esm.base.bootstrap import resample_groups
 from vcf_esm.base.files import open_output
 from vcf_esm.base.progress import log
 from vcf_esm.effects.notation import parse_mutant
@@ -239,9 +240,9 @@ def isoforms(bench: Bench) -> str:
     criteria = {"`ESM_ISV` = 1": snvs.ISV == "1", "`ESM_LLR_SD` > 2": snvs.LLR_SD.astype(float) > 2}
     rows = []
     for name, flagged in criteria.items():
-        hits, totals = flagged.groupby(snvs.GENE).agg(["sum", "size"]).to_numpy().T
-        draws = np.random.default_rng(SETTINGS.seed).integers(len(hits), size=(SETTINGS.resamples, len(hits)))
-        share = with_interval(flagged.mean(), hits[draws].sum(axis=1) / totals[draws].sum(axis=1))
+        hits = flagged.groupby(snvs.GENE).sum()
+        weights = resample_groups(snvs.GENE, SETTINGS.resamples, np.random.default_rng(SETTINGS.seed))
+        share = with_interval(flagged.mean(), weights @ flagged.to_numpy() / weights.sum(axis=1))
         rows.append([name, f"{hits.sum():,}", f"{share:.1%}", f"{np.count_nonzero(hits)} of {len(hits)}"])
     return (
         f"Of the {len(proteins)} coding genes of chromosome 18 (GENCODE), {len(lengths)} have several "

@@ -12,17 +12,16 @@ from stability import show
 
 from vcf_esm import Scorer
 from vcf_esm.acmg.points import RATIO_PER_POINT, Bands
+from vcf_esm.base.bootstrap import resample_groups
 from vcf_esm.training.calibration import calibrate
 from vcf_esm.training.selection import fold_of
 
-RESAMPLES = 500
+RESAMPLES = 1000
 
 
 def resampled_weights(table: pd.DataFrame) -> np.ndarray:
     """One row for each resample of the genes."""
-    gene_of, genes = pd.factorize(table.gene)
-    counts = np.random.default_rng(0).multinomial(len(genes), [1 / len(genes)] * len(genes), RESAMPLES)
-    return counts[:, gene_of] * table.weight.to_numpy()
+    return resample_groups(table.gene, RESAMPLES, np.random.default_rng(0)) * table.weight.to_numpy()
 
 
 def auc(table: pd.DataFrame, column: str) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from vcf_esm import Scorer
+from vcf_esm.base.bootstrap import resample_groups
 from vcf_esm.effects.notation import parse_mutant
 from vcf_esm.model.esmtherm import load_esmtherm
 from vcf_esm.pipeline.variant_table import ProteinVariant, read_proteins
@@ -110,10 +111,10 @@ def main() -> None:
     show("Unseen clusters", [per_protein_row(label, rows, ["DDG", "LLR"]) for label, rows in kinds.items()])
     clusters = pd.read_csv(sets / "stability_megascale/domains.tsv.gz", sep="\t", index_col=0).cluster
     domains = kinds["Substitutions"].groupby("name").apply(spearman, "DDG")
-    totals = domains.groupby(clusters).agg(["sum", "size"]).to_numpy()
-    drawn = np.random.default_rng(0).choice(totals, (1000, len(totals))).sum(1)
-    low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])
-    print(f"\nSubstitutions, 95% interval from resampling {len(totals)} clusters: {low:.3f} to {high:.3f}")
+    clusters = clusters[domains.index]
+    weights = resample_groups(clusters, 1000, np.random.default_rng(0))
+    low, high = np.quantile(weights @ domains.to_numpy() / weights.sum(1), [0.025, 0.975])
+    print(f"\nSubstitutions, 95% interval over {clusters.nunique()} clusters: {low:.3f} to {high:.3f}")
     if options.esmtherm:
         rows = []
         for label, table in kinds.items():

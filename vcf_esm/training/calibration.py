@@ -8,6 +8,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from vcf_esm.acmg.points import MOST_POINTS, RATIO_PER_POINT
+from vcf_esm.base.bootstrap import resample_groups
 
 _WINDOW_VARIANTS = 100
 # A window of 100 can hold one class alone by luck, and no resampling would then show any doubt.
@@ -61,12 +62,11 @@ def calibrate_by_curve(
 
 
 def _resamples(weights: Numbers, genes: NDArray[np.str_]) -> Iterator[Numbers]:
-    names, gene_of = np.unique(genes, return_inverse=True)
-    chance = np.random.default_rng(0)
+    # Numbers are grouped far more quickly than names.
+    _, gene_numbers = np.unique(genes, return_inverse=True)
+    random = np.random.default_rng(0)
     for _ in range(_BOOTSTRAPS):
-        yield (
-            weights * np.bincount(chance.integers(len(names), size=len(names)), minlength=len(names))[gene_of]
-        )
+        yield weights * resample_groups(gene_numbers, 1, random)[0]
 
 
 def _cutoffs(ratios: list[Numbers]) -> dict[int, float]:
