@@ -126,3 +126,10 @@ def test_a_default_name_replaces_only_what_we_wrote(lab, arguments, unnamed, the
     before = contents(lab.folder)
     assert f"{unnamed} would be overwritten".encode() in run(*command).stderr
     assert contents(lab.folder) == before
+
+
+@pytest.mark.parametrize("output", ["all", "GENE", "20m"])
+def test_an_options_value_is_no_file(lab, output):
+    limits = {"isoforms": "all", "genes": "GENE", "time_limit": "20m"}
+    annotate("in.vcf", output, lab.reference, lab.scorer(), **limits)
+    assert "ESM_LLR=" in (lab.folder / output).read_text()

@@ -11,12 +11,11 @@ import numpy as np
 import pytest
 from builders import ROOT, World, codons, drawn, run
 
-from vcf_esm import Scorer, annotate, annotations, precompute
+from vcf_esm import Scorer, annotations, export, precompute
 from vcf_esm.base import progress
 from vcf_esm.errors import UsageError
 from vcf_esm.method.matrix import AMINO_ACIDS
 from vcf_esm.model.engine import Engine
-from vcf_esm.pipeline import output
 from vcf_esm.scoring.plan import Plan
 
 FREQUENCY = [
@@ -207,10 +206,7 @@ def test_only_the_needed_windows_run_and_give_the_whole_proteins_scores(gene, tm
     assert float(first["ESM_LLR"]) == whole.matrix(long)[1, AMINO_ACIDS.index("V")] / 1000
 
 
-@pytest.mark.parametrize("waits", [True, False], ids=["short", "long"])
-def test_the_header_has_the_precisions_that_were_used(genes, waits, monkeypatch):
-    if not waits:
-        monkeypatch.setattr(output, "_BYTES_BEFORE_THE_HEADER", 1)
+def test_the_header_names_the_least_exact_precision_that_the_run_accepts(genes):
     for number, precision in enumerate(["fp32", "bf16", "int8"]):
         genes.store(protein(40 + number, number), -5, precision=precision)
 
@@ -218,20 +214,29 @@ def test_the_header_has_the_precisions_that_were_used(genes, waits, monkeypatch)
         found = genes.annotate([missense(genes, gene) for gene in chosen], scorer=genes.scorer(**options))
         return re.search("precision=(.*)", genes.output.read_text())[1], ["ESM_LLR" in one for one in found]
 
-    assert recorded([1]) == ("bf16", [True])
-    assert recorded([3]) == ("none", [False])
-    assert recorded([0, 1, 2], precision="int8") == ("fp32, bf16, int8", [True, True, True])
-    assert recorded([0, 1, 2]) == ("fp32, bf16", [True, True, False])
+    assert recorded([1]) == ("bf16 or more exact", [True])
+    assert recorded([0, 1, 2], precision="int8") == ("int8 or more exact", [True, True, True])
+    assert recorded([0, 1, 2]) == ("bf16 or more exact", [True, True, False])
     assert "give --precision int8" in genes.summary.warnings[-1]
     assert recorded([0, 1], precision="fp32") == ("fp32", [True, False])
     assert "give --precision bf16" in genes.summary.warnings[-1]
 
 
-def test_a_stream_names_its_precision_before_the_model_first_runs(genes, monkeypatch, capfd):
-    monkeypatch.setattr(output, "_BYTES_BEFORE_THE_HEADER", 0)
-    scorer = genes.scorer(cached_only=False, precision="fp32")
-    summary = annotate(genes.vcf([missense(genes, 0)]), "-", genes.reference, scorer)
-    assert "precision=fp32" in capfd.readouterr().out and not summary.warnings
+def test_a_cached_only_run_that_scores_nothing_warns(genes):
+    records = [missense(genes, 0), missense(genes, 1)]
+    genes.annotate(records)
+    assert "Nothing was scored" in genes.summary.warnings[0]
+    genes.store(protein(40, 0), -5)
+    genes.annotate(records)
+    assert not genes.summary.warnings
+
+
+@pytest.mark.parametrize("limit", [{"samples": ["S"]}, {"max_frequency": 0}, {"frequency_fields": ["AF"]}])
+def test_a_run_without_a_vcf_refuses_limits_on_alleles(genes, limit):
+    with pytest.raises(UsageError, match="choose among the alleles of a VCF"):
+        export(genes.folder / "all.vcf", genes.reference, genes.scorer(), **limit)
+    with pytest.raises(UsageError, match="choose among the alleles of a VCF"):
+        precompute(genes.reference, genes.scorer(cached_only=False), **limit)
 
 
 def test_int8_scores_matrices_and_no_indel(genes):

@@ -10,8 +10,8 @@ from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.csq import CsqEditor
 from vcf_esm.pipeline.entry import MappedRecord, records_of
 from vcf_esm.pipeline.finder import RecordFinder
-from vcf_esm.pipeline.limits import Limits
-from vcf_esm.pipeline.output import WriteAll, open_annotated
+from vcf_esm.pipeline.limits import Limits, files_among
+from vcf_esm.pipeline.output import write_annotated
 from vcf_esm.pipeline.summary import Summary, recording
 from vcf_esm.reference.source import Reference
 from vcf_esm.results.encoder import Encoder
@@ -21,6 +21,7 @@ from vcf_esm.results.types import AlleleResult
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.vcf.header import encode
 from vcf_esm.vcf.reader import VcfReader, open_vcf
+from vcf_esm.vcf.writer import Write, open_vcf_output
 
 
 def annotations(
@@ -55,7 +56,7 @@ def annotate(
 ) -> Summary:
     """Write `vcf` to `output` with our fields added. The keywords are the options of `vcf-esm annotate`."""
     reference, scorer = reference or Reference(), scorer or Scorer()
-    inputs = [*reference.files, *limits.values()]
+    inputs = [*reference.files, *files_among(limits)]
     refuse_overwriting(output, inputs)
     refuse_overwriting(stats, [vcf, output, *inputs])
     with recording(scorer, stats) as summary:
@@ -65,7 +66,7 @@ def annotate(
                 annotator.carry_out(annotator.plan(reader), dry_run=True)
             else:
                 original = reader.source.file if reader.source.is_bcf else None
-                with open_annotated(
+                with open_vcf_output(
                     output, write_index=write_index, threads=threads, original_bcf=original
                 ) as write:
                     annotator = Annotator(reference, scorer, rules, limits)
@@ -83,9 +84,9 @@ class _Rewriter:
         words = [b"ESM", *map(encode, self._csq.fields)]
         self._finder = RecordFinder(reader, annotator.mapper, words)
 
-    def write_to(self, write: WriteAll) -> None:
+    def write_to(self, write: Write) -> None:
         annotator = self._annotator
-        write(annotator, self._header, declarations(annotator.scorer.scores), self._texts())
+        write_annotated(write, annotator, self._header, declarations(annotator.scorer.scores), self._texts())
         self._summary.records_in = self._finder.records_by_contig.total()
         self._summary.records_on_unknown_contigs = self._finder.records_on_unknown_contigs
         annotator.warn(self._csq.warnings())

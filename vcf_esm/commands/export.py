@@ -13,9 +13,9 @@ from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.effects.spans import splice_sites
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.entry import GeneEntries, MappedRecord
-from vcf_esm.pipeline.limits import Limits
+from vcf_esm.pipeline.limits import Limits, files_among, refuse_limits_on_alleles
 from vcf_esm.pipeline.mapper import Mapper
-from vcf_esm.pipeline.output import open_annotated
+from vcf_esm.pipeline.output import write_annotated
 from vcf_esm.reference.intervals import Interval, merge
 from vcf_esm.reference.source import Reference
 from vcf_esm.results.encoder import Encoder
@@ -24,7 +24,7 @@ from vcf_esm.results.summarize import Rules
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.vcf.header import FIXED_COLUMNS, Header, declared_id, encode
 from vcf_esm.vcf.record import Record
-from vcf_esm.vcf.writer import can_be_indexed
+from vcf_esm.vcf.writer import can_be_indexed, open_vcf_output
 
 _BASES_PER_STRETCH = 2000
 _STRETCHES_PER_PROCESS = 16
@@ -37,7 +37,6 @@ class _Part(NamedTuple):
     text: bytes
     snvs: int
     bases: int
-    precisions: set[str]
 
 
 def export(
@@ -54,7 +53,8 @@ def export(
     `threads` processes share the work.
     """
     reference, scorer = reference or Reference(), scorer or Scorer()
-    refuse_overwriting(output, [*reference.files, *limits.values()])
+    refuse_overwriting(output, [*reference.files, *files_among(limits)])
+    refuse_limits_on_alleles(limits, "and export writes every SNV")
     written = 0
 
     def texts() -> Iterator[bytes]:
@@ -67,12 +67,11 @@ def export(
             parts = (_annotated(annotator, stretch) for stretch in stretches)
         with progress_bar("Exporting", bases, "bases") as bar:
             for part in parts:
-                annotator.scores.lookup.precisions |= part.precisions
                 written += part.snvs
                 bar.update(part.bases)
                 yield part.text
 
-    with open_annotated(output, write_index=can_be_indexed(output), threads=threads) as write:
+    with open_vcf_output(output, write_index=can_be_indexed(output), threads=threads) as write:
         annotator = Annotator(reference, scorer, rules, limits)
         plan, about = annotator.plan_panel(), annotator.mapper.index.about
         if not scorer.cached_only:
@@ -83,7 +82,7 @@ def export(
         contigs = [f"##contig=<ID={about.names[contig]},length={about.lengths[contig]}>" for contig in exons]
         fields = [line for line in declarations(scorer.scores) if declared_id(line, "INFO") != JOINT_KEY]
         header = Header(["##fileformat=VCFv4.2", *contigs], "\t".join(FIXED_COLUMNS))
-        write(annotator, header, fields, texts())
+        write_annotated(write, annotator, header, fields, texts())
     return written
 
 
@@ -121,7 +120,7 @@ def _annotated(annotator: Annotator, stretch: _Stretch) -> _Part:
                     record.info = encoder.fields(annotator.results(mapped), 1)
                     lines.append(bytes(record))
     bases = sum(end - start for _, start, end in stretch)
-    return _Part(b"".join(lines), len(lines), bases, annotator.scores.lookup.precisions)
+    return _Part(b"".join(lines), len(lines), bases)
 
 
 def _in_processes(annotator: Annotator, stretches: Iterator[_Stretch], processes: int) -> Iterator[_Part]:

@@ -7,7 +7,7 @@ from vcf_esm.base.files import StrPath, refuse_overwriting
 from vcf_esm.errors import CacheError, UsageError
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.forecast import carry_out
-from vcf_esm.pipeline.limits import Limits, deadline_of
+from vcf_esm.pipeline.limits import Limits, deadline_of, files_among, refuse_limits_on_alleles
 from vcf_esm.pipeline.summary import recording
 from vcf_esm.pipeline.variant_table import read_proteins
 from vcf_esm.reference.source import Reference
@@ -54,11 +54,11 @@ def precompute(
         raise UsageError("precompute runs the model, so it cannot take --cached-only")
     if not dry_run and scorer.folders.is_read_only:
         raise CacheError(f"the cache {scorer.folders.paths[0]} is read-only: put a writable --cache first")
-    if not vcfs and given & {"max_frequency", "frequency_fields", "samples"}:
-        raise UsageError("--max-frequency and --sample choose among the alleles of a VCF, so they need --vcf")
+    if not vcfs:
+        refuse_limits_on_alleles(limits, "so they need --vcf")
     if proteins is not None and (vcfs or given - {"time_limit"} or reference.is_given):
         raise UsageError("--proteins cannot be combined with a reference, --vcf, a panel or --isoforms")
-    refuse_overwriting(stats, [*reference.files, *limits.values(), proteins, *vcfs])
+    refuse_overwriting(stats, [*reference.files, *files_among(limits), proteins, *vcfs])
     with recording(scorer, stats) as summary:
         if proteins is not None:
             plan = Plan.of_proteins(read_proteins(proteins).values())

@@ -1,7 +1,7 @@
 """From records to results: map their alleles, score the changes, and judge each allele."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import get_args
@@ -21,7 +21,6 @@ from vcf_esm.reference.source import Reference
 from vcf_esm.results.provenance import describe_reference
 from vcf_esm.results.summarize import GeneChanges, Rules, summarize_allele, with_more_genes
 from vcf_esm.results.types import AlleleResult, IsoformResult
-from vcf_esm.scoring.matrices import PRECISIONS
 from vcf_esm.scoring.plan import Need, Plan, Priority
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.scoring.table import ALIGNED, POINTS, SCORES, UNTRAINED, ScoreReader, Scores
@@ -50,6 +49,7 @@ class Annotator:
         self.scores = self.scorer.reader()
         self.residues_planned = 0
         self._lacking: Counter[Status] = Counter()
+        self._has_scored = False
 
     def warn(self, messages: Iterable[str]) -> None:
         for message in map(printable, messages):
@@ -57,7 +57,7 @@ class Annotator:
                 log.warning(message)
                 self.warnings.append(message)
 
-    def provenance(self, precisions: Collection[str]) -> dict[str, str]:
+    def provenance(self) -> dict[str, str]:
         """How the run was made, for a header."""
         about, scorer = self.mapper.index.about, self.scorer
         choosing = [*(["user_list"] if self.mapper.reporting else []), *about.reporting_rules, "longest_CDS"]
@@ -69,7 +69,7 @@ class Annotator:
             **({"model_also_cached_as": scorer.matrices.former} if scorer.matrices.former else {}),
             **({"heads": ", ".join(heads)} if heads else {}),
             **({"alignments": str(scorer.second_stage)} if scorer.second_stage else {}),
-            "precision": ", ".join(one for one in PRECISIONS if one in precisions) or "none",
+            "precision": scorer.matrices.describe_precision(),
             "reference": describe_reference(about),
             "reporting_transcript": ", ".join(choosing),
             **({} if self.mapper.isoforms == "all" else {"isoforms": self.mapper.isoforms}),
@@ -204,6 +204,7 @@ class Annotator:
                         if needs:
                             lacking.append((record, allele, entry, needs))
                         if not needs or not _UNTRAINED.isdisjoint(found):
+                            self._has_scored = True
                             entry.scores = _earned(entry, found) if len(found) > 1 else found
                             if entry.status is not _INFERRED:
                                 entry.status = _SCORED
@@ -220,6 +221,11 @@ class Annotator:
         return plan
 
     def _warnings(self) -> Iterator[str]:
+        if self.scorer.cached_only and self._lacking and not self._has_scored:
+            yield (
+                "Nothing was scored: the cache has none of the scores that this input needs. "
+                "Leave out --cached-only to compute them, or give another --cache."
+            )
         if self._lacking and not self.residues_planned:
             yield from self.scorer.hints()
         if self.scorer.cached_only and (count := self._lacking[Status.SCORED]):

@@ -1,6 +1,7 @@
 """What a run is asked for, and which alleles are worth the model's time."""
 
 import math
+import os
 import re
 import time
 from collections.abc import Sequence
@@ -39,6 +40,21 @@ class Limits(TypedDict, total=False):
     """The model runs only for what these samples carry."""
     time_limit: str | float | None
     """Seconds, or text such as `20m`. After that time the model starts no batch."""
+
+
+def files_among(limits: Limits) -> list[Names]:
+    """The files that the limits name. A list can be typed out instead, and then it is no file."""
+    lists = (limits.get("genes"), limits.get("regions"), limits.get("transcripts"))
+    # Path's own methods raise on a long list of names.
+    return [name for name in lists if isinstance(name, str | os.PathLike) and os.path.exists(name)]  # noqa: PTH110
+
+
+def refuse_limits_on_alleles(limits: Limits, remedy: str) -> None:
+    """Refuse the limits that choose among a VCF's alleles, in a run that reads no VCF."""
+    if limits.get("max_frequency") is not None or limits.get("frequency_fields") or limits.get("samples"):
+        raise UsageError(
+            f"--max-frequency, --frequency-field and --sample choose among the alleles of a VCF, {remedy}"
+        )
 
 
 def deadline_of(limits: Limits) -> float:

@@ -40,8 +40,6 @@ class Lookup:
         """Whether the second stage gave the PATH that was last read."""
         self.bands = bands_of(matrices.model, heads)
         self.lacking: list[Need] = []
-        self.precisions: set[str] = set()
-        """Of the matrices that were read."""
         self._matrices, self._cell_kinds, self._ignores_cache = matrices, cell_kinds, ignore_cache
 
     def cell(self, kind: MatrixKind, protein: str, index: int, column: int) -> int | None:
@@ -55,12 +53,10 @@ class Lookup:
         if self._ignores_cache or (found := self._matrices.find(kind, protein, start, end, along)) is None:
             self.lacking += windows_over(protein, start, end)
             return None
-        self.precisions |= found.precisions
         return found.values
 
     def pair(self, kind: MatrixKind, pair: IndelPair) -> tuple[Matrix, Matrix] | None:
         if self._ignores_cache or (rows := self._matrices.find_pair(kind, pair)) is None:
             self.lacking.append(pair)
             return None
-        self.precisions.add(rows[0].precision)
         return rows[0].matrix(), rows[1].matrix()

@@ -22,7 +22,6 @@ _REMEMBERED_BYTES = 32 * 2**20
 class ProteinMatrix:
     values: Matrix
     """A row for each residue."""
-    precisions: set[str]
     is_scored: bytearray | None = None
     """For a protein that is stitched piece by piece: 1 for each residue whose row is filled."""
 
@@ -89,9 +88,11 @@ class Matrices:
     def has_protein(self, kind: MatrixKind, protein: str) -> bool:
         return all(self.has_window(kind, window) for window in windows_over(protein, 0, len(protein)))
 
-    def held(self) -> set[str]:
-        """The accepted precisions that the cache has any matrix in."""
-        return {one for model in self._models for one in self.accepted if self.store.has_any(model, one)}
+    def describe_precision(self) -> str:
+        """Say which precisions the run accepts, such as `bf16 or more exact`."""
+        if len(self.accepted) == 1:
+            return self.accepted[0]
+        return f"{self.accepted[-1]} or more exact"
 
     def forget(self) -> None:
         """Call when the cache may have gained what was looked for in vain."""
@@ -119,7 +120,7 @@ class Matrices:
                 best = {row[2:5]: row for row in reversed(self._rows(sequence, kinds))}
                 for one in kinds:
                     row = best.get(one)
-                    self._remember(sequence, one, row and ProteinMatrix(row.matrix(), {row.precision}))
+                    self._remember(sequence, one, row and ProteinMatrix(row.matrix()))
             return self._remembered[sequence, kind]
 
     def _remember(self, sequence: str, kind: MatrixKind, matrix: ProteinMatrix | None) -> None:
@@ -135,12 +136,11 @@ class Matrices:
         matrix: ProteinMatrix | None,
         along: Sequence[MatrixKind],
     ) -> ProteinMatrix | None:
-        parts, precisions, windows_along = {}, set(), [one.window for one in along]
+        parts, windows_along = {}, [one.window for one in along]
         for window in windows_over(protein, start, end):
             if (part := self._recall(window.sequence, kind.window, windows_along)) is None:
                 return None
             parts[window.start] = part.values
-            precisions |= part.precisions
         if matrix and matrix.is_scored and any(matrix.is_scored[max(0, start - 1) : end + 1]):
             # A reader that goes residue by residue gets all that the same windows decide.
             edges = [edge for at in window_starts(len(protein)) for edge in (at, at + WINDOW)]
@@ -148,12 +148,11 @@ class Matrices:
         rows = stitch(len(protein), parts, start, end)
         if matrix is None or matrix.is_scored is None:
             is_scored = bytearray(len(protein))
-            matrix = ProteinMatrix(np.zeros((len(protein), rows.shape[1]), rows.dtype), set(), is_scored)
+            matrix = ProteinMatrix(np.zeros((len(protein), rows.shape[1]), rows.dtype), is_scored)
             self._remember(protein, kind, matrix)
         else:
             is_scored = matrix.is_scored
         matrix.values = matrix.values.astype(np.promote_types(matrix.values.dtype, rows.dtype), copy=False)
         matrix.values[start:end] = rows
-        matrix.precisions |= precisions
         is_scored[start:end] = b"\1" * (end - start)
         return matrix

@@ -147,14 +147,6 @@ class Scorer:
         found = self.matrices.find(kind, protein, 0, len(protein))
         return None if found is None else found.values
 
-    def likely_precisions(self) -> set[str]:
-        """Those that the cache holds; with none, the one that the model will run in."""
-        if (held := self.matrices.held()) or self.cached_only:
-            return held
-        from vcf_esm.model.device import choose_device, choose_precision
-
-        return {choose_precision(choose_device(self._device), self.precision)}
-
     def missing(self, plan: Plan) -> Plan:
         """What lacks a score of the model or of one of its heads."""
         return plan.where(lambda need: not self._has(need))

@@ -111,10 +111,6 @@ class ScoreStore:
             for (precision,) in database.query(f"SELECT precision FROM scores WHERE {_KEY}", key)
         }
 
-    def has_any(self, model: str, precision: str) -> bool:
-        sql = "SELECT 1 FROM scores WHERE model = ? AND precision = ? LIMIT 1"
-        return any(database.query(sql, (model, precision)) for database in self.databases)
-
     def models(self) -> set[str]:
         return {
             model
