@@ -11,8 +11,8 @@ from rich.console import Console
 from vcf_esm import Reference, Scorer, annotate
 from vcf_esm.errors import UsageError
 from vcf_esm.pipeline.annotator import Annotator
+from vcf_esm.reference.resolver import Resolver
 from vcf_esm.report.explain import explain
-from vcf_esm.report.query import resolve
 
 DRAWING = "gccacc ATG GCT AAA CAA C | TG TGG GAA GAT TTT | GGC CAT ATC CGT TAA ggctagcctaag"
 
@@ -38,7 +38,7 @@ def test_the_usual_spellings_give_one_variant(scorer):
         "TTR c.148 G>A", "ENST00000237014.8:c.148G>A", "ENST00000237014.8(TTR):c.148G>A (p.Val50Met)",
         "ENST00000610404:p.Val18Met", "ENSG00000118271:V50M",
     ]  # fmt: skip
-    found = {typed: resolve(mapper, typed).variant for typed in spellings}
+    found = {typed: Resolver(mapper.index).resolve(typed).variant for typed in spellings}
     assert found == dict.fromkeys(spellings, ("chr18", 31592974, "G", "A"))
 
 

@@ -8,7 +8,6 @@ from vcf_esm.errors import UsageError
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.report.geometry import RESIDUE_ORDER
 from vcf_esm.report.plot import aligned, choose_isoforms, difference, draw, plot
-from vcf_esm.report.query import find_gene
 
 FULL, SKIPPING = "MAKQLWEDFGHIR", "MAKQLGHIR"
 
@@ -30,7 +29,8 @@ def test_isoforms_are_compared_codon_by_codon(world):
     world.store(SKIPPING, -2)
     world.store(FULL, -9)
     scorer = world.scorer()
-    chosen = choose_isoforms(*find_gene(Annotator(world.reference, scorer, None, {}).mapper, "gene"), [])
+    model = Annotator(world.reference, scorer, None, {}).mapper.gene(0)
+    chosen = choose_isoforms(model, model.isoforms[0].transcript, [])
     assert [transcript.id for transcript in chosen] == ["T0", "T1"]
     base, other = aligned([(transcript, scorer.matrix(transcript.protein)) for transcript in chosen])
     assert base.columns == [0, 1, 2, 3, 4, 9, 10, 11, 12]

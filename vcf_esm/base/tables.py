@@ -12,7 +12,9 @@ from pathlib import Path
 from xopen import xopen
 
 from vcf_esm.base.files import StrPath, open_output, reading
-from vcf_esm.errors import MalformedInputError
+from vcf_esm.base.progress import log
+from vcf_esm.base.workbooks import WORKBOOK_ENDINGS, is_workbook, read_sheets
+from vcf_esm.errors import MalformedInputError, UsageError
 
 MAX_BYTES = 2**30
 MISSING = frozenset({"", ".", "-", "\N{MINUS SIGN}", "na", "n/a", "#n/a", "nan", "null", "none"})
@@ -21,6 +23,9 @@ _DELIMITERS = "\t,;"
 _HEADER_WITHIN_LINES = 50
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = {",": re.compile(r"[-+]?[1-9]\d{0,2},\d{3}"), ".": re.compile(r"[1-9]\d{0,2}\.\d{3}")}
+Row = tuple[int, list[str]]
+"""The number of a line, and its cells."""
+HeaderTest = Callable[[set[str]], bool]
 
 
 def read_text(path: StrPath) -> str:
@@ -95,17 +100,65 @@ class Table:
         return MalformedInputError(f"{self.path}, line {self.line_numbers[row]}: {reason}")
 
 
-def read_table(path: StrPath, is_header: Callable[[set[str]], bool], expected: str) -> Table:
+def read_table(path: StrPath, is_header: HeaderTest, expected: str) -> Table:
     """Read from the first row whose column keys `is_header` accepts; `expected` describes that row."""
-    lines = read_text(path).split("\n")
-    for skipped, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            _, cells = next(_records([line], delimiter, path, skipped), (0, []))
-            if is_header(set(map(column_key, cells))):
-                return _table(path, _records(lines[skipped:], delimiter, path, skipped), delimiter)
-    raise MalformedInputError(
-        f"{path} has no header row with {expected}, separated by tabs, commas or semicolons"
-    )
+    table = TableFile(path).find(is_header)
+    if table is None:
+        raise MalformedInputError(
+            f"{path} has no header row with {expected}, separated by tabs, commas or semicolons"
+        )
+    return table
+
+
+class TableFile:
+    """A text file or a workbook, read once, in which to look for a table."""
+
+    def __init__(self, path: StrPath, sheet: str | None = None) -> None:
+        self.path = path
+        self._sheets: dict[str, list[Row]] = {}
+        self._lines: list[str] = []
+        if is_workbook(path):
+            self._sheets = read_sheets(path, sheet)
+        elif sheet is not None:
+            raise UsageError(f"{path} is not a workbook, so it has no sheet '{sheet}'")
+        else:
+            self._lines = read_text(path).split("\n")
+
+    def find(self, is_header: HeaderTest, *, keeps_long_rows: bool = False) -> Table | None:
+        """Find the table under the first row whose column keys `is_header` accepts.
+
+        A row with more cells than the header is an error, unless it is kept under blank headings.
+        """
+        for skipped, line in enumerate(self._lines[:_HEADER_WITHIN_LINES]):
+            for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+                _, cells = next(_records([line], delimiter, self.path, skipped), (0, []))
+                if is_header(set(map(column_key, cells))):
+                    rows = list(_records(self._lines[skipped:], delimiter, self.path, skipped))
+                    _check_quotes(self.path, rows, delimiter)
+                    return _table(self.path, rows, keeps_long_rows)
+        tables = {}
+        for name, rows in self._sheets.items():
+            for skipped, (_, cells) in enumerate(rows[:_HEADER_WITHIN_LINES]):
+                if is_header(set(map(column_key, cells))):
+                    tables[name] = rows[skipped:]
+                    break
+        return _table(self.path, self._first_of(tables), keeps_long_rows=True) if tables else None
+
+    def as_list(self, heading: str) -> Table:
+        """Take each line that holds something as one cell, under this heading."""
+        lines = list(enumerate(self._lines, 1))
+        if self._sheets:
+            lines = [(number, " ".join(cells)) for number, cells in self._first_of(self._sheets)]
+        filled = {number: line.strip() for number, line in lines if line.strip(f'{_DELIMITERS} "')}
+        return Table(str(self.path), [heading], [[line] for line in filled.values()], list(filled))
+
+    def _first_of(self, sheets: dict[str, list[Row]]) -> list[Row]:
+        first, *others = sheets
+        if others:
+            log.warning(
+                f"{self.path}: read the sheet '{first}', and left out {', '.join(map(repr, others))}."
+            )
+        return sheets[first]
 
 
 class _TypedCell(str):
@@ -123,9 +176,7 @@ class _TypedCell(str):
         return cell
 
 
-def _records(
-    lines: list[str], delimiter: str, path: StrPath, skipped: int
-) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: list[str], delimiter: str, path: StrPath, skipped: int) -> Iterator[Row]:
     """The rows that hold something, each with the number of its last line."""
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
     cell_pattern = re.compile(rf'{delimiter}( *"(?:[^"]|"")*"[^{delimiter}]*|[^{delimiter}]*)')
@@ -143,33 +194,41 @@ def _records(
         raise MalformedInputError(f"{path}, line {skipped + reader.line_num}: {error}") from error
 
 
-def _table(path: StrPath, records: Iterator[tuple[int, list[str]]], delimiter: str) -> Table:
-    _, header = next(records)
-    numbered = [(number, cells) for number, cells in records if cells != header]
-    for number, cells in numbered:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise MalformedInputError(
-                f"{path}, line {number}: {len(cells)} cells under {len(header)} column names"
-            )
-        # An unclosed quote would silently swallow the rows after it.
-        if cells[-1].endswith("\n") and number == numbered[-1][0] and cells[-1].count("\n") > 1:
-            raise MalformedInputError(f"{path}, before line {number}: a quotation mark is never closed")
+def _check_quotes(path: StrPath, rows: list[Row], delimiter: str) -> None:
+    """Refuse a stray quotation mark, which would silently swallow the rows after it."""
+    _, header = rows[0]
+    last_number, last_cells = rows[-1]
+    if last_cells[-1].endswith("\n") and last_cells[-1].count("\n") > 1:
+        raise MalformedInputError(f"{path}, before line {last_number}: a quotation mark is never closed")
+    for number, cells in rows[1:]:
         for place, cell in enumerate(cells):
-            # So would one that a mark in a later row closes: the cell then holds that row's first cells.
+            # If a mark in a later row closes it, the cell holds that row's first cells.
             _, is_broken, last_line = cell.rpartition("\n")
             if is_broken and cell.count(delimiter) >= len(header) - 1 and last_line.count(delimiter) >= place:
                 raise MalformedInputError(
                     f"{path}, before line {number}: a stray quotation mark joins several rows into one cell"
                 )
-        cells += [""] * (len(header) - len(cells))
+
+
+def _table(path: StrPath, rows: list[Row], keeps_long_rows: bool) -> Table:
+    _, header = rows[0]
+    body = [(number, cells) for number, cells in rows if cells != header]
+    width = max(len(cells) for _, cells in rows)
+    for number, cells in body:
+        if not keeps_long_rows and any(cell.strip() for cell in cells[len(header) :]):
+            raise MalformedInputError(
+                f"{path}, line {number}: {len(cells)} cells under {len(header)} column names"
+            )
+        cells += [""] * (width - len(cells))
+    titles = [title.strip() for title in header] + [""] * (width - len(header))
     used = [
-        place for place, title in enumerate(header) if title.strip() or any(row[place] for _, row in numbered)
+        place for place, title in enumerate(titles) if title or any(cells[place].strip() for _, cells in body)
     ]
     return Table(
         str(path),
-        [header[place].strip() for place in used],
-        [[cells[place] for place in used] for _, cells in numbered],
-        [number for number, _ in numbered],
+        [titles[place] for place in used],
+        [[cells[place] for place in used] for _, cells in body],
+        [number for number, _ in body],
     )
 
 
@@ -180,6 +239,12 @@ def as_spreadsheet_text(cell: str) -> str:
     return f"'{cell}" if text.startswith(("=", "+", "-", "@")) and not is_harmless else cell
 
 
+def refuse_workbook(output: StrPath) -> None:
+    """Refuse to write text under a workbook's name, which a spreadsheet would not open."""
+    if Path(output).suffix.lower() in WORKBOOK_ENDINGS:
+        raise UsageError(f"{output}: tables are written as text. End the name in .csv or .tsv")
+
+
 def write_table(
     path: StrPath, header: Sequence[str], rows: Iterable[Sequence[str]], *, as_typed: bool = False
 ) -> None:
@@ -187,6 +252,7 @@ def write_table(
 
     Cells are made safe from a spreadsheet's formulas, unless they are the user's own, to return `as_typed`.
     """
+    refuse_workbook(path)
     suffixes = [suffix.lower() for suffix in Path(path).suffixes[-2:]]
     delimiter = "," if ".csv" in suffixes else "\t"
     needs_quotes = re.compile(f'["\r\n{delimiter}]').search

@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 from vcf_esm.effects.codons import reverse_complement
 from vcf_esm.effects.edit import Edit, Fetch
-from vcf_esm.effects.notation import BasePosition, DnaChange, Replacement
+from vcf_esm.effects.notation import BasePosition, DnaChange, Replacement, first_residue, parse_mutant
+from vcf_esm.effects.placement import effect_of
 from vcf_esm.effects.sequences import difference
 from vcf_esm.effects.transcript import Transcript
 
 _LONGEST_CHANGE = 3_000_000
+
+
+class ReferenceMismatchError(ValueError):
+    """The reference does not have what a name says that it has."""
 
 
 class _MrnaEdit(NamedTuple):
@@ -44,7 +49,7 @@ def dna_edit(
         raise ValueError("it lies outside coding sequence, where the reference has no bases")
     if change.ref and change.ref not in (actual, "N" * len(actual)):
         stated = f"{len(change.ref):,} bases" if "N" in change.ref else change.ref[:40]
-        raise ValueError(f"{name} has {actual[:40]} {place}, not {stated}")
+        raise ReferenceMismatchError(f"{name} has {actual[:40]} {place}, not {stated}")
     if change.operation == "ins" and len(actual) != 2:
         raise ValueError("an insertion lies between two neighbours, like c.10_11insA")
     alt = {
@@ -68,6 +73,37 @@ def protein_edits(replacements: list[Replacement], transcript: Transcript) -> li
     if edits := [edit for mrna_edit in choices[0] if (edit := _on_chromosome(transcript, mrna_edit))]:
         return edits
     raise ValueError("it reaches over an exon junction; give one change at a time, or its DNA")
+
+
+def protein_conflict(transcript: Transcript, edit: Edit, stated: str) -> str:
+    """Say how a stated protein change differs from what a normalized edit gives; empty if it agrees."""
+    first = first_residue(stated)
+    if not first:
+        return ""
+    if not transcript.forward:
+        edit = edit.on_minus_strand()
+    has_residue = (transcript.protein + "*")[first.residue : first.residue + 1] == first.removed
+    if has_residue and _may_give(transcript, edit, stated):
+        return ""
+    effect = effect_of(transcript, edit)
+    where = f"on {transcript.accession}"
+    if effect and effect.protein.description:
+        return f"{where}, {effect.description} gives {effect.protein.description}, not {stated}"
+    return f"{where}, that change of DNA does not give {stated}"
+
+
+def _may_give(transcript: Transcript, edit: Edit, stated: str) -> bool:
+    """Only an SNV's substitution is compared in full: labs name other changes in too many ways."""
+    try:
+        (residue, removed, added), *_ = parse_mutant(stated)
+    except ValueError:
+        return True
+    if not len(edit.ref) == len(edit.alt) == len(removed) == len(added) == 1:
+        return True
+    codon_start = transcript.frame_start + 3 * residue
+    place = transcript.exonic_bases_before(edit.start) - codon_start
+    codon = transcript.mrna[codon_start : codon_start + 3]
+    return 0 <= place < 3 and transcript.code.get(codon[:place] + edit.alt + codon[place + 1 :]) == added
 
 
 def _placed(transcript: Transcript, at: BasePosition) -> int:

@@ -33,6 +33,7 @@ _LIKE_A_VCF = re.compile(
     r"(?!.*\bC\.)(\S+?)[-:_ ]+(?:G\.)?(\d[\d,]{0,13})[-:_ ]*([ACGTN]+) ?(?:->|[-:_>/ ]) ?([ACGTN]+)",
     re.IGNORECASE,
 )
+_ASSEMBLY_AT_END = re.compile(r"[ (\[]{1,3}((?:GRCh|hg)\d\d)[.p\d]*[)\]]?$", re.IGNORECASE)
 _PREFIX = re.compile(r"(?<![\w.-])([CGMP])\.", re.IGNORECASE)
 _POSITION = r"[-*]?\d{1,10}(?:[-+](?:\d{1,9}|\?))?"
 _BOUND = rf"{_POSITION}|\((?:{_POSITION}|\?)_(?:{_POSITION}|\?)\)"
@@ -87,6 +88,9 @@ class VariantName(NamedTuple):
 def parse_variant(typed: str) -> VariantName:
     """`18-31592974-G-A`, SPDI, `m.8993T>G`, `TTR V50M`, `NM_000371.4(TTR):c.148G>A (p.Val50Met)`..."""
     text = _tidy(typed)
+    if assembly := _ASSEMBLY_AT_END.search(text):
+        name = parse_variant(text[: assembly.start()])
+        return name._replace(names=(*name.names, assembly[1]))
     if found := _SPDI.fullmatch(text):
         before, deleted, alt = int(found[2]), found[3].upper(), found[4].upper()
         length, ref = (int(deleted), "") if deleted.isdigit() else (len(deleted), deleted)
@@ -98,7 +102,7 @@ def parse_variant(typed: str) -> VariantName:
     if found := _LIKE_A_VCF.fullmatch(text):
         position, ref, alt = int(found[2].replace(",", "")), found[3].upper(), found[4].upper()
         first, last = BasePosition(position), BasePosition(position + len(ref) - 1)
-        return VariantName(_names(found[1]), DnaChange(True, first, last, "delins", ref, alt), "")
+        return VariantName(split_names(found[1]), DnaChange(True, first, last, "delins", ref, alt), "")
     if re.fullmatch(r".*(?:[cm]\.[-*]?\d[-+\d]*|\d{5}|,\d{3})[-:_ ]*[ACGT]+-?", text, re.IGNORECASE):
         raise ValueError("it has no ALT. A shell takes > for a redirection: put the variant in quotes")
     names, system, dna, protein = _split(text)
@@ -172,7 +176,8 @@ def _tidy(typed: str) -> str:
     return " ".join(typed.translate(_TYPOGRAPHY).replace("%3D", "=").split()).strip("'\"")
 
 
-def _names(text: str) -> tuple[str, ...]:
+def split_names(text: str) -> tuple[str, ...]:
+    """Split `NM_000371.4(TTR)` into its names."""
     return tuple(re.findall(r"HGNC:\d+|[^\s:(),]+", text, re.IGNORECASE))
 
 
@@ -180,8 +185,8 @@ def _split(text: str) -> tuple[tuple[str, ...], str, str, str]:
     """Names; the letter of the DNA's numbering, and its change; the protein's change."""
     if not (prefix := _PREFIX.search(text)):
         found = re.fullmatch(r"(HGNC:\d+|[^\s:(]+(?: ?\([^\s:)]+\))?)(?: ?: ?| )(.+)", text, re.IGNORECASE)
-        return (_names(found[1]), "", "", found[2]) if found else ((), "", "", text)
-    names, rest = _names(text[: prefix.start()]), text[prefix.start() :]
+        return (split_names(found[1]), "", "", found[2]) if found else ((), "", "", text)
+    names, rest = split_names(text[: prefix.start()]), text[prefix.start() :]
     protein = re.search(r"(?<![\w.])p\..*", rest, re.IGNORECASE)
     change = protein[0] if protein else ""
     if change.count(")") > change.count("("):
@@ -192,6 +197,8 @@ def _split(text: str) -> tuple[tuple[str, ...], str, str, str]:
 
 def _dna_change(system: str, text: str) -> DnaChange:
     text = re.sub(r"^\[([^;\]]*)\]$", r"\1", re.sub(r"[ ,]", "", text.upper()))
+    # ANNOVAR writes c.148G>A as c.G148A.
+    text = re.sub(r"^([ACGT])(\d+)([ACGT])$", r"\2\1>\3", text)
     found = _DNA.fullmatch(text)
     if not found or not (
         found["new"] or found["unit"] or found["operation"] or (found["alt"] and not found["ref"])

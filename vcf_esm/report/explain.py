@@ -17,13 +17,13 @@ from vcf_esm.pipeline.entry import MappedRecord
 from vcf_esm.pipeline.mapper import Mapper
 from vcf_esm.reference.contigs import canonical_name
 from vcf_esm.reference.lists import Names
+from vcf_esm.reference.resolver import GenomicVariant, Resolver
 from vcf_esm.reference.source import Reference
 from vcf_esm.report import advice, geometry
 from vcf_esm.report.candidates import Candidate, candidates_of
 from vcf_esm.report.cautions import cautions
 from vcf_esm.report.context import Context
 from vcf_esm.report.evidence import evidence
-from vcf_esm.report.query import GenomicVariant, resolve
 from vcf_esm.results.provenance import describe_reference
 from vcf_esm.results.summarize import Rules
 from vcf_esm.results.types import IsoformResult
@@ -47,7 +47,7 @@ def explain(
     """What to hand to a `rich` console."""
     annotator = Annotator(reference, scorer, rules, {"transcripts": transcripts})
     mapper, scorer, rules = annotator.mapper, annotator.scorer, annotator.rules
-    resolved = resolve(mapper, variant)
+    resolved = Resolver(mapper.index, mapper.reporting).resolve(variant)
     mapped = _mapped(mapper, resolved.variant, resolved.end)
     annotator.score([mapped])
     candidates = list(candidates_of(annotator.results(mapped)[0], rules, named_gene=resolved.gene_id))
@@ -68,7 +68,8 @@ def explain(
         )
         parts += _sections(candidate, Context(entry, found or None), rules)
     source = f"{scorer.model.name}; {describe_reference(mapper.index.about)}."
-    closing = [*resolved.notes, source, "Scores suggest evidence. They do not classify a variant."]
+    read_on = [f"Read on {resolved.transcript.accession}."] if resolved.transcript else []
+    closing = [*read_on, *resolved.notes, source, "Scores suggest evidence. They do not classify a variant."]
     return Group(
         *[Text(resolved.caveat, "yellow")] * bool(resolved.caveat), *parts, Text("\n".join(closing), "dim")
     )

@@ -23,9 +23,9 @@ from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.entry import GeneIsoforms
 from vcf_esm.reference.lists import Names
 from vcf_esm.reference.mane import name_key
+from vcf_esm.reference.resolver import Resolver
 from vcf_esm.reference.source import Reference
 from vcf_esm.report.geometry import LLR_COLOURS, LLR_FLOOR, RESIDUE_ORDER
-from vcf_esm.report.query import find_gene
 from vcf_esm.scoring.plan import Plan
 from vcf_esm.scoring.scorer import Scorer
 
@@ -61,7 +61,9 @@ def plot(
     image_format = "png" if output is None or is_stream(output) else Path(output).suffix.lower()[1:]
     if image_format not in FORMATS:
         raise UsageError(f"{output}: the plot's name must end in .png, .svg or .pdf")
-    model, first = find_gene(Annotator(reference, scorer, None, {"transcripts": transcripts}).mapper, gene)
+    mapper = Annotator(reference, scorer, None, {"transcripts": transcripts}).mapper
+    named = Resolver(mapper.index, mapper.reporting).find_gene(gene)
+    model, first = mapper.gene(named.number), named.transcript
     if not output:
         output = f"{Path(model.gene.symbol).name}.png"
         refuse_overwriting_unnamed(

@@ -10,15 +10,14 @@ from vcf_esm.base.folders import CacheFolders
 from vcf_esm.effects.edit import normalize
 from vcf_esm.effects.hgvs import describe_bases
 from vcf_esm.errors import UsageError
-from vcf_esm.pipeline.mapper import Mapper
-from vcf_esm.report.query import resolve
+from vcf_esm.reference.resolver import Resolver
 
 V50M = ("chr18", 31592974, "G", "A")
 
 
 @pytest.fixture(scope="module")
-def mapper():
-    return Mapper(Reference().open(CacheFolders(SHIPPED_CACHE)))
+def resolver():
+    return Resolver(Reference().open(CacheFolders(SHIPPED_CACHE)))
 
 
 @pytest.mark.parametrize(
@@ -39,26 +38,26 @@ def mapper():
         "chr18:g.31592974delinsA (hg38)",
     ],
 )
-def test_what_people_paste(mapper, typed):
-    found = resolve(mapper, typed)
+def test_what_people_paste(resolver, typed):
+    found = resolver.resolve(typed)
     assert (found.variant, found.caveat) == (V50M, "")
 
 
-def test_spdi_counts_from_0(mapper):
-    assert resolve(mapper, "NC_000018.10:31592970:G:A").variant == ("chr18", 31592971, "G", "A")
+def test_spdi_counts_from_0(resolver):
+    assert resolver.resolve("NC_000018.10:31592970:G:A").variant == ("chr18", 31592971, "G", "A")
     for spdi, hgvs in [("31592973:G:", "31592974del"), ("31592973::C", "31592973_31592974insC")]:
-        assert resolve(mapper, f"NC_000018.10:{spdi}").variant == resolve(mapper, f"18:g.{hgvs}").variant
+        assert resolver.resolve(f"NC_000018.10:{spdi}").variant == resolver.resolve(f"18:g.{hgvs}").variant
 
 
 @pytest.mark.parametrize("name", ["NM_000371.3", "ENST00000237014.3"])
-def test_another_version_is_read_with_a_caveat(mapper, name):
-    found = resolve(mapper, f"{name}:c.148G>A")
+def test_another_version_is_read_with_a_caveat(resolver, name):
+    found = resolver.resolve(f"{name}:c.148G>A")
     assert found.variant == V50M and f"{name} was read on ENST00000237014.8" in found.caveat
 
 
-def test_a_protein_outside_mane_names_its_transcript(mapper):
-    isoform = next(t for gene in mapper.index.genes() for t in gene.transcripts if "610404" in t.id)
-    assert resolve(mapper, f"{isoform.protein_accession}:p.Val18Met").variant == V50M
+def test_a_protein_outside_mane_names_its_transcript(resolver):
+    isoform = next(t for gene in resolver.index.genes() for t in gene.transcripts if "610404" in t.id)
+    assert resolver.resolve(f"{isoform.protein_accession}:p.Val18Met").variant == V50M
 
 
 @pytest.mark.parametrize(
@@ -69,8 +68,8 @@ def test_a_protein_outside_mane_names_its_transcript(mapper):
         ("chr18-31592974-G-A (hg19)", "is on GRCh37"),
         ("Chr18(GRCh37):g.31592974G>A", "is on GRCh37"),
         ("NM_001012515.4(FECH):c.820A>G", "nor MANE's equal of it.* give the genomic change"),
-        ("NM_000371.4(TTR):c.148G>A (p.Val30Met)", "has C at position 30"),
-        ("NM_000371.4(TTR):c.148G>A (p.Val50Leu)", "does not give"),
+        ("NM_000371.4(TTR):c.148G>A (p.Val30Met)", "c.148G>A gives p.Val50Met, not p.Val30Met"),
+        ("NM_000371.4(TTR):c.148G>A (p.Val50Leu)", "names disagree"),
         ("NM_000371.4(BRCA1):c.148G>A", "is TTR, not BRCA1"),
         ("TTR:c.199+1G>A", "no intron after c.199"),
         ("TTR:c.200+9000del", "the intron at c.200"),
@@ -80,9 +79,9 @@ def test_a_protein_outside_mane_names_its_transcript(mapper):
         ("TTR:c.0del", "no position"),
     ],
 )
-def test_a_name_that_may_mean_another_variant_is_refused(mapper, typed, message):
+def test_a_name_that_may_mean_another_variant_is_refused(resolver, typed, message):
     with pytest.raises(UsageError, match=message):
-        resolve(mapper, typed)
+        resolver.resolve(typed)
 
 
 @pytest.mark.parametrize(
@@ -95,23 +94,23 @@ def test_a_name_that_may_mean_another_variant_is_refused(mapper, typed, message)
         ("p.[Val50Met;Val52Met]", "c.148_154delinsATGCATA"),
     ],
 )
-def test_protein_ranges_and_alleles(mapper, protein, dna):
-    assert resolve(mapper, f"TTR:{protein}").variant == resolve(mapper, f"TTR:{dna}").variant
+def test_protein_ranges_and_alleles(resolver, protein, dna):
+    assert resolver.resolve(f"TTR:{protein}").variant == resolver.resolve(f"TTR:{dna}").variant
 
 
 def test_a_repeat_counts_the_whole_run(gene):
     world = gene("ATG GCT CAG CAG CAG TGG TAA")
-    mapper = Mapper(world.reference.open(CacheFolders()))
+    resolver = Resolver(world.reference.open(CacheFolders()))
     for repeat, plain in [("7_9CAG[1]", "10_15del"), ("7CAG[4]", "13_15dup")]:
-        assert resolve(mapper, f"GENE:c.{repeat}").variant == resolve(mapper, f"GENE:c.{plain}").variant
+        assert resolver.resolve(f"GENE:c.{repeat}").variant == resolver.resolve(f"GENE:c.{plain}").variant
     with pytest.raises(UsageError, match="has GCT there, not CAG"):
-        resolve(mapper, "GENE:c.4CAG[2]")
+        resolver.resolve("GENE:c.4CAG[2]")
 
 
-def test_unknown_breakpoints_lie_just_past_the_splice_sites(mapper):
-    first, last = (resolve(mapper, f"TTR:c.{base}").variant.position for base in ("70G>A", "200G>A"))
+def test_unknown_breakpoints_lie_just_past_the_splice_sites(resolver):
+    first, last = (resolver.resolve(f"TTR:c.{base}").variant.position for base in ("70G>A", "200G>A"))
     for typed in ("TTR:c.(69+1_70-1)_(200+1_201-1)del", "TTR:c.70-?_200+?del"):
-        found = resolve(mapper, typed)
+        found = resolver.resolve(typed)
         assert (found.variant[1:], found.end) == ((first - 11, "N", "<DEL>"), last + 10)
         assert "breakpoints" in found.notes[-1]
 
@@ -119,12 +118,12 @@ def test_unknown_breakpoints_lie_just_past_the_splice_sites(mapper):
 def test_every_c_name_that_we_write_leads_back_to_its_variant(gene):
     """In UTRs, introns and across exons."""
     world = gene("gcc | acc ATG GCT AAA CAA C | TG TGG GAA | GGC CAT TAA ggc | tagcctaag")
-    mapper = Mapper(world.reference.open(CacheFolders()))
-    (transcript,) = mapper.index.gene(0).transcripts
+    resolver = Resolver(world.reference.open(CacheFolders()))
+    (transcript,) = resolver.index.gene(0).transcripts
     chance, names = random.Random(0), []
 
     def fetch(start, end):
-        return mapper.index.fetch(1, start, end)
+        return resolver.index.fetch(1, start, end)
 
     for _ in range(400):
         start = chance.randrange(31, len(world.chromosome) - 31)
@@ -134,7 +133,7 @@ def test_every_c_name_that_we_write_leads_back_to_its_variant(gene):
         if edit and (
             name := describe_bases(transcript, edit if transcript.forward else edit.on_minus_strand())
         ):
-            _, position, found_ref, found_alt = resolve(mapper, f"GENE:{name}").variant
+            _, position, found_ref, found_alt = resolver.resolve(f"GENE:{name}").variant
             assert normalize(position - 1, found_ref, found_alt, fetch) == edit, name
             names.append(name)
     assert all(mark in "".join(names) for mark in ("c.-", "*", "+", "dup", "delins"))
@@ -143,6 +142,6 @@ def test_every_c_name_that_we_write_leads_back_to_its_variant(gene):
 def test_a_mitochondrial_name(gene):
     world = gene("ATG TGA AAA CGA GCT TAA", contigs=("chrM",))
     position, ref, alt = world.change(5, 1, "C")
-    mapper = Mapper(world.reference.open(CacheFolders()))
+    resolver = Resolver(world.reference.open(CacheFolders()))
     for prefix in ("", "MT-ATP6:", "NC_012920.1(MT-ATP6):"):
-        assert resolve(mapper, f"{prefix}m.{position}{ref}>{alt}").variant == ("chrM", position, ref, alt)
+        assert resolver.resolve(f"{prefix}m.{position}{ref}>{alt}").variant == ("chrM", position, ref, alt)

@@ -1,0 +1,208 @@
+"""Finding the columns that name the variants in a lab's table."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from vcf_esm.base.files import StrPath
+from vcf_esm.base.tables import MISSING, Table, TableFile, column_key
+from vcf_esm.effects.notation import first_residue, parse_variant
+from vcf_esm.errors import MalformedInputError, UsageError
+from vcf_esm.reference.contigs import assemblies_named, other_assembly
+
+
+class Column(StrEnum):
+    """What a column may hold."""
+
+    VARIANT = "variant"
+    GENE = "gene"
+    TRANSCRIPT = "transcript"
+    CDNA = "cdna"
+    PROTEIN = "protein"
+    CHROM = "chrom"
+    POS = "pos"
+    REF = "ref"
+    ALT = "alt"
+    ASSEMBLY = "assembly"
+
+
+@dataclass(frozen=True)
+class TableLayout:
+    """Where the names are in a table, if its headings do not say."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The heading for each kind of column, such as `{"cdna": "Change"}`. An empty one is not read."""
+    sheet: str | None = None
+    """The sheet of a workbook; by default the first that has names."""
+
+
+Columns = dict[Column, list[int]]
+"""The places of the columns of each kind. Only `VARIANT` may have several."""
+
+# Each matches a heading in lower case, with only its letters and digits left.
+_HEADINGS = {
+    Column.VARIANT: r"(hgvs|genomic|g?dna|g|sequence|gene)?"
+    r"(variante?s?|mutations?|alteration|change|hgvs)?(name|id|nomenclature|notation|description)?"
+    r"|hgvs(g|genomic)|(canonical)?spdi|gnomen|uploadedvariation|chr(om)?posrefalt|(genomic)?coordinates?",
+    Column.GENE: r"(hgnc|hugo|approved)?(genes?|gen|symbol)(name|symbol)?|hgnc|generefgene|(ensembl)?geneid",
+    Column.TRANSCRIPT: r"(refseq|ensembl|mane|reference|ref)?transcripts?(id|name|accession|version)?"
+    r"|(refseq|nm)(id|number|accession)?|reference(sequence|seq)?|feature(id)?|accession|mane(select)?"
+    r"|transkript",
+    Column.CDNA: r"(hgvs|variant|mutation)?(c|cdna|cds|coding(dna|sequence)?|nucleotide|nt|transcript)"
+    r"(change|variant|name|nomen(clature)?|notation|hgvs|level|dot|mutation|alteration)?",
+    Column.PROTEIN: r"(hgvs|variant|mutation|predicted)?(p|prot(ein)?|aminoacids?|aa)"
+    r"(change|variant|name|nomen(clature)?|notation|hgvs|level|dot|mutation|alteration|effect|short)?|mutant",
+    Column.CHROM: r"chr(om(osome?)?)?(name)?|contig",
+    Column.POS: r"(genomic|vcf|chr|start)?pos(ition)?(vcf)?|start|bp|(genomic)?location|locus",
+    Column.REF: r"ref(erence)?(allele|base)?(vcf)?",
+    Column.ALT: r"(alt(ernate|ernative)?|obs(erved)?)(allele|base)?(vcf)?"
+    r"|(variant|var)allele|tumorseqallele2",
+    Column.ASSEMBLY: r"(genome|reference|ncbi)?(assembly|build)|(reference)?genome(version)?",
+}
+_ASSEMBLY_IN_HEADING = re.compile(r"grch\d\d|hg\d\d|b3[78]")
+_CHANGES = (Column.VARIANT, Column.CDNA, Column.PROTEIN)
+_POSITION = (Column.POS, Column.REF, Column.ALT)
+_BARE_CDNA = re.compile(r"^(?:c\s*)?(?=[-*(]?\d[^:]*$)", re.IGNORECASE)
+_ROWS_LOOKED_AT = 200
+
+
+def read_columns(path: StrPath, layout: TableLayout, assembly: str | None) -> tuple[Table, Columns]:
+    """Read a table or a plain list, and find the columns of its names."""
+    if unknown := layout.columns.keys() - set(Column):
+        raise UsageError(f"--name-column: '{min(unknown)}' is not one of {', '.join(Column)}")
+    file = TableFile(path, layout.sheet)
+    given = {column_key(heading) for heading in layout.columns.values() if heading}
+    table = file.find(
+        lambda keys: given <= keys if given else _has_change_heading(keys), keeps_long_rows=True
+    )
+    if given and table is None:
+        headings = " and ".join(f"'{heading}'" for heading in layout.columns.values() if heading)
+        raise MalformedInputError(f"{path} has no header row with {headings}")
+    # Under headings that we do not know, the cells may still show which column holds whole names.
+    table = table or file.find(_may_be_header, keeps_long_rows=True)
+    if table and (columns := _find_columns(table, layout.columns, assembly)):
+        return table, columns
+    if not given and not (table and _has_change_heading(set(table.header))):
+        plain_list = _without_heading(file.as_list("variant"))
+        if any(map(_is_whole_name, _first_cells(plain_list, 0))):
+            return plain_list, {Column.VARIANT: [0]}
+    found = f" Its columns are: {', '.join(table.header)}." if table else ""
+    raise MalformedInputError(
+        f"{path} has no column of variants that was recognised.{found} It needs names like "
+        "NM_000371.4:c.148G>A; or a gene or transcript with a c. or p. change; or chromosome, position, REF "
+        "and ALT. Name the columns with --name-column, such as --name-column cdna=HEADING"
+    )
+
+
+def with_cdna_prefix(cell: str) -> str:
+    """Write `148G>A` from a column of c. changes as `c.148G>A`."""
+    return _BARE_CDNA.sub("c.", cell)
+
+
+def _without_heading(plain_list: Table) -> Table:
+    """Leave out a list's comments, and its heading if it has one."""
+    lines = dict(zip(plain_list.line_numbers, plain_list.rows, strict=True))
+    kept = {number: row for number, row in lines.items() if not row[0].startswith("#")}
+    header = plain_list.header
+    first = next(iter(kept), None)
+    if first and not re.search(r"\d", _ASSEMBLY_IN_HEADING.sub("", kept[first][0].lower())):
+        header = [kept.pop(first)[0].strip('"')]
+    return Table(plain_list.path, header, list(kept.values()), list(kept))
+
+
+def _kinds_of(heading: str) -> list[Column]:
+    """The kinds of column that a heading may stand for, with or without its part in brackets."""
+    kinds = []
+    for text in (heading, re.sub(r"[(\[].*", "", heading)):
+        letters = _ASSEMBLY_IN_HEADING.sub("", re.sub(r"[^a-z\d]", "", text.lower()))
+        if letters:
+            kinds += [kind for kind, pattern in _HEADINGS.items() if re.fullmatch(pattern, letters)]
+    return kinds
+
+
+def _has_change_heading(keys: set[str]) -> bool:
+    # A title above the table, such as "Variants", has one cell; so has the heading of a plain list.
+    kinds = {kind for key in keys for kind in _kinds_of(key)}
+    has_changes = not kinds.isdisjoint(_CHANGES) or kinds.issuperset(_POSITION)
+    return has_changes and _may_be_header(keys)
+
+
+def _may_be_header(keys: set[str]) -> bool:
+    return len(keys - {""}) > 1 and not any(
+        re.search(r"\d[acgt]>|\b[cgmp]\.\(?\w*\d|\d{5}", key) for key in keys
+    )
+
+
+def _find_columns(table: Table, given: Mapping[str, str], assembly: str | None) -> Columns:
+    """Choose the columns by their headings and their cells; empty if they name no variant."""
+    keys = [column_key(heading) for heading in table.header]
+    columns: Columns = {}
+    for name, heading in given.items():
+        columns[Column(name)] = [keys.index(column_key(heading))] if heading else []
+    taken = {place for places in columns.values() for place in places}
+    # Of a position on each of two assemblies, read the one on ours.
+    places = sorted(range(len(keys)), key=lambda place: bool(other_assembly(keys[place], assembly)))
+    for kind in [*(kind for kind in Column if kind is not Column.VARIANT), Column.VARIANT]:
+        if kind in columns:
+            continue
+        fitting = [
+            place
+            for place in places
+            if place not in taken and kind in _kinds_of(table.header[place]) and _holds(kind, table, place)
+        ]
+        columns[kind] = fitting if kind is Column.VARIANT else fitting[:1]
+        taken.update(columns[kind])
+    if not all(columns[kind] for kind in _POSITION):
+        for kind in _POSITION:
+            columns[kind] = []
+    if not any(columns[kind] for kind in (*_CHANGES, Column.POS)):
+        named = [place for place in places if any(map(_is_whole_name, _first_cells(table, place)))]
+        if len(named) != 1:
+            return {}
+        columns[Column.VARIANT] = named
+    return {kind: columns[kind] for kind in Column if columns[kind]}
+
+
+def _holds(kind: Column, table: Table, place: int) -> bool:
+    """Whether a column's cells bear out its heading: "Name" may be a patient's, and "Reference" a paper."""
+    cells = _first_cells(table, place)
+    if not table.rows:
+        return True
+    if kind is Column.CDNA:
+        return any(re.search(r"[cmn]\.|\d[ACGT]>|\d(del|dup|ins)", cell, re.IGNORECASE) for cell in cells)
+    if kind in _CHANGES:
+        return any(map(_is_change, cells))
+    if kind is Column.TRANSCRIPT:
+        is_accession = any(re.match(r"[NX][MR]_|ENST|LRG_", cell, re.IGNORECASE) for cell in cells)
+        return is_accession or (
+            "transcript" in table.header[place].lower() and not any(map(_is_change, cells))
+        )
+    if kind in (Column.REF, Column.ALT):
+        return any(re.fullmatch(r"[ACGTN]+", cell, re.IGNORECASE) for cell in cells) or not cells
+    if kind is Column.ASSEMBLY:
+        return any(assemblies_named(cell) or cell in ("37", "38") for cell in cells)
+    return bool(cells)
+
+
+def _first_cells(table: Table, place: int) -> list[str]:
+    cells = []
+    for row in table.rows:
+        if row[place].strip().lower() not in MISSING:
+            cells.append(row[place].strip())
+            if len(cells) == _ROWS_LOOKED_AT:
+                break
+    return cells
+
+
+def _is_change(cell: str) -> bool:
+    try:
+        name = parse_variant(cell)
+    except ValueError:
+        return False
+    has_new_residue = bool(re.search(r"\d[A-Za-z*=_?]", name.protein))
+    return bool(name.dna or (first_residue(name.protein) and has_new_residue))
+
+
+def _is_whole_name(cell: str) -> bool:
+    return _is_change(cell) and bool(parse_variant(cell).names)
