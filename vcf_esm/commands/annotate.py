@@ -82,7 +82,7 @@ class _Rewriter:
         self._csq = CsqEditor(reader.header, self._encoder, merge_csq)
         self._header = self._csq.edit_header(reader.header)
         words = [b"ESM", *map(encode, self._csq.fields)]
-        self._finder = RecordFinder(reader, annotator.mapper, words)
+        self._finder = RecordFinder(reader, annotator.mapper, lambda block: block.holds_any(words))
 
     def write_to(self, write: Write) -> None:
         annotator = self._annotator

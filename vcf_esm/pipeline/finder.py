@@ -1,9 +1,10 @@
 """Finding the few records of a VCF that touch a coding sequence, and mapping them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vcf_esm.base.text import counted, printable
 from vcf_esm.effects.spans import SPLICE_SITE
@@ -26,6 +27,7 @@ _RECORDS_PER_BATCH = 512
 _ENOUGH_TO_JUDGE = 20
 _UNREADABLE, _REF_MISMATCH = Status.UNREADABLE, Status.REF_MISMATCH
 RecordTest = Callable[[Record], bool]
+RowTest = Callable[[Block], NDArray[np.bool_]]
 
 
 class RecordFinder:
@@ -33,16 +35,16 @@ class RecordFinder:
         self,
         reader: VcfReader,
         mapper: Mapper,
-        rewrite_if: Sequence[bytes] = (),
+        also: RowTest | None = None,
         wanted: RecordTest | None = None,
     ) -> None:
-        """A record that holds a word of `rewrite_if` is handed on even if it is not coding.
+        """`also` sees every block, in order, and marks records to hand on even if they are not coding.
 
-        One that is not `wanted` is treated as if it were not coding.
+        A record that is not `wanted` is treated as if it were not coding.
         """
         self.reader, self.wanted = reader, wanted
         self._mapper = mapper
-        self._rewrite_if = rewrite_if
+        self._also = also
         self.assembly = AssemblyCheck(reader.header, mapper.index, reader.source.name)
         self.records_by_contig: Counter[str] = Counter()
         self.is_sorted = True
@@ -97,9 +99,7 @@ class RecordFinder:
         # A symbolic allele reaches as far as its INFO says.
         near[block.rows_matching(SYMBOLIC)] = True
         near &= contigs > 0
-        forced = np.zeros(len(block), bool)
-        for word in self._rewrite_if:
-            forced[block.rows_holding(word)] = True
+        forced = self._also(block) if self._also else np.zeros(len(block), bool)
         rows = np.flatnonzero(near | forced)
         columns = (block.starts, block.ends, contigs, first, past, near, forced)
 

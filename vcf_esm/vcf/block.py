@@ -1,6 +1,7 @@
 """Many lines of a VCF at once: checked and located in numpy, so that most never become Python objects."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +64,13 @@ class Block:
         rows = np.flatnonzero(opens_run)
         spans = zip(self.starts[rows].tolist(), self._contig_ends[rows].tolist(), strict=True)
         return [self.text[start:end] for start, end in spans], np.diff(rows, append=len(self))
+
+    def holds_any(self, words: Iterable[bytes]) -> NDArray[np.bool_]:
+        """For each record, whether its line holds one of the words."""
+        holds = np.zeros(len(self), bool)
+        for word in words:
+            holds[self.rows_holding(word)] = True
+        return holds
 
     def rows_holding(self, word: bytes) -> NDArray[np.intp]:
         """`word` must not hold a line feed."""
