@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from vcf_esm.method.matrix import COLUMN, SCALE
 from vcf_esm.pipeline.entry import Entry
 from vcf_esm.reference.intervals import Interval, merge
-from vcf_esm.report import advice, geometry
+from vcf_esm.report import geometry
 from vcf_esm.report.context import Context
+from vcf_esm.report.wording import changes as advice
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.scoring.matrices import ProteinMatrix
 

@@ -19,11 +19,12 @@ from vcf_esm.reference.contigs import canonical_name
 from vcf_esm.reference.lists import Names
 from vcf_esm.reference.resolver import GenomicVariant, Resolver
 from vcf_esm.reference.source import Reference
-from vcf_esm.report import advice, geometry
+from vcf_esm.report import geometry
 from vcf_esm.report.candidates import Candidate, candidates_of
 from vcf_esm.report.cautions import cautions
 from vcf_esm.report.context import Context
 from vcf_esm.report.evidence import evidence
+from vcf_esm.report.wording import changes as advice
 from vcf_esm.results.provenance import describe_reference
 from vcf_esm.results.summarize import Rules
 from vcf_esm.results.types import IsoformResult

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 
 from vcf_esm.knowledge.external import HIGH
-from vcf_esm.report import advice
 from vcf_esm.report.candidates import Candidate
 from vcf_esm.report.context import Context, share_lost
 from vcf_esm.report.drawings import Drawings, Json
@@ -13,6 +12,7 @@ from vcf_esm.report.quality import Remark
 from vcf_esm.report.rows import ReportRow
 from vcf_esm.report.shortlist import Shortlist
 from vcf_esm.report.views import View, Views
+from vcf_esm.report.wording import changes as advice
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.vcf.genotypes import Call
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import inf
 
 from vcf_esm.method.pvs1 import CAVEAT
-from vcf_esm.report import advice
 from vcf_esm.report.candidates import Candidate
 from vcf_esm.report.context import Context, share_lost
 from vcf_esm.report.rows import ReportRow
 from vcf_esm.report.views import View
+from vcf_esm.report.wording import changes as advice
 from vcf_esm.scoring.table import SCORES
 from vcf_esm.vcf.genotypes import Call
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from vcf_esm.base.text import counted
-from vcf_esm.report import advice
 from vcf_esm.report.candidates import Group
 from vcf_esm.report.cautions import about_joints
 from vcf_esm.report.joints import is_replaced
 from vcf_esm.report.rows import ReportRow, facts_of
 from vcf_esm.report.selection import Selection
 from vcf_esm.report.shortlist import Shortlist, make_shortlist
+from vcf_esm.report.wording import changes as advice
 from vcf_esm.vcf.genotypes import NO_CALL
 
 
