@@ -9,20 +9,24 @@ from typing import NamedTuple
 
 from vcf_esm.base.text import number, whole_number
 from vcf_esm.errors import UsageError
+from vcf_esm.vcf.callers import Convention, Format, Layout, format_of
+from vcf_esm.vcf.header import decode
 from vcf_esm.vcf.record import Record
+from vcf_esm.vcf.structural import structural_alleles
 
 HOMOZYGOUS, HETEROZYGOUS, HEMIZYGOUS, HALF_CALL = "hom", "het", "hemi", "half call"
 NO_CALL, NOT_CARRIED, NO_GENOTYPE = "no call", "not carried", "no GT"
+HET_OR_HOM = "het or hom"
+"""It is carried, and the caller does not say on how many copies."""
+NO_RECORD = "no record"
+"""The sample's own VCF has no record of the site: it is absent, or the site was not covered."""
 
-# Reads of REF and then of each ALT, as in AD. The keys of a row are added up.
-_READS_OF_ALL = (("CLCAD2",), ("DPR",), ("ADF", "ADR"), ("PR", "SR"), ("PR",), ("SR",))
-# Reads of each ALT, and of REF where the caller gives them: freebayes and Ion Torrent, VarScan, Platypus,
-# VarDict, and Sniffles and the old samtools.
-_READS_OF_ALTS = (("AO", "RO"), ("FAO", "FRO"), ("AD", "RD"), ("NV", ""), ("VD", ""), ("DV", "DR"))
-_DEPTHS = ("DP", "DPI", "NR", "FDP", "MIN_DP")
-_FRACTIONS = ("AF", "VAF", "HL", "HF", "VF", "FA", "FREQ")
+_SURE_QUALITY = 40
+"""From this GQ on, PL adds nothing."""
+_PASSED = ("PASS", ".", "")
 
 _Values = dict[str, str]
+_Counts = tuple[int | None, ...]
 
 
 class Genotype(NamedTuple):
@@ -67,11 +71,15 @@ class Call(NamedTuple):
     """Those that carry the ALT, in the order of `phase_set`."""
     phase_set: str | None = None
     copy_number: int | None = None
+    failed_filter: str = ""
+    """The sample's own FT, unless it passed."""
+    phred_likelihoods: tuple[int, ...] = ()
+    """PL for none, one and two copies of the ALT. It is read only where GQ leaves doubt."""
 
     @property
     def may_carry(self) -> bool:
         """A caller that writes no GT, as some somatic ones, leaves every sample a possible carrier."""
-        return self.zygosity not in (NO_CALL, NOT_CARRIED)
+        return self.zygosity not in (NO_CALL, NOT_CARRIED, NO_RECORD)
 
     def is_in_cis(self, other: "Call") -> bool | None:
         """Whether two ALTs that a sample carries on one contig share a haplotype. None if that is unknown."""
@@ -106,34 +114,122 @@ def genotypes_of(record: Record) -> list[Genotype]:
 
 
 def carried_alts(record: Record, places: Iterable[int]) -> set[int]:
-    """The numbers of the ALTs that any of these samples carries: all, if the record has no GT."""
+    """List the numbers of the ALTs that any of these samples carries: all, if the record has no GT."""
     carried: set[int] = set()
     for values in record.sample_values(places):
         if "GT" not in values:
             return set(range(1, len(record.alts) + 1))
-        carried.update(filter(None, _alleles(values["GT"])))
+        alleles = _alleles(values["GT"])
+        carried.update(filter(None, alleles))
+        if set(alleles) == {None} and _is_only_samples_call(record, values):
+            carried.add(1)
     return carried
 
 
 def calls_of(record: Record, alt_number: int, samples: Mapping[str, int]) -> list[Call]:
-    """`samples` gives the place of each wanted one, from 0."""
+    """Read what each sample's column says of one ALT. `samples` gives each one's place, from 0."""
     calls = []
+    format_ = None
     for sample, values in zip(samples, record.sample_values(samples.values()), strict=True):
-        genotype = _genotype(values)
-        alt_reads, all_reads = _reads(values, record, alt_number)
-        depth = all_reads
-        for key in _DEPTHS:
-            if key in values and (stated := _own(values[key], record, alt_number)) is not None:
-                depth = int(stated)
-                break
-        zygosity, haplotypes = _carriage(genotype.alleles, alt_number)
-        fraction = _fraction(values, record, alt_number, alt_reads, all_reads or depth)
-        reads = depth, alt_reads, whole_number(values.get("GQ")), fraction
-        text = intern(values.get("GT", ""))
-        phase = genotype.alleles, haplotypes, genotype.phase_set
-        copy_number = whole_number(values["CN"]) if "CN" in values else None
-        calls.append(Call(sample, zygosity, text, *reads, *phase, copy_number))
+        if format_ is None:
+            format_ = format_of(tuple(values), record.alts[0].startswith("<") and "IMPRECISE" in record.info)
+        calls.append(_call(sample, values, format_, record, alt_number))
     return calls
+
+
+def no_record(sample: str) -> Call:
+    """Make the call of someone whose own VCF has no record of a site."""
+    return Call(sample, NO_RECORD, genotype="", depth=None, alt_reads=None, quality=None)
+
+
+def call_in_reference_block(record: Record, sample: str, place: int) -> Call:
+    """Read a gVCF's reference block as a call at any site inside it."""
+    (values,) = record.sample_values([place])
+    text = values.get("GT", "")
+    alleles = _alleles(text)
+    return Call(
+        sample,
+        zygosity=NOT_CARRIED if set(alleles) == {0} else NO_CALL,
+        genotype=text,
+        depth=whole_number(_given(values, "MIN_DP") or values.get("DP")),
+        alt_reads=None,
+        quality=whole_number(values.get("GQ") or values.get("GQX")),
+        alleles=alleles,
+    )
+
+
+def _call(sample: str, values: _Values, format_: Format, record: Record, alt_number: int) -> Call:
+    genotype = _genotype(values)
+    zygosity, haplotypes = _carriage(genotype.alleles, alt_number)
+    alt_reads, all_reads = _reads(values, format_, record, alt_number)
+    if zygosity in (NO_CALL, NO_GENOTYPE) and _is_only_samples_call(record, values):
+        zygosity = HET_OR_HOM
+
+    depth = all_reads
+    for key in format_.depth_keys:
+        stated = _own(values[key], record, alt_number)
+        if stated is not None:
+            depth = int(stated)
+            break
+
+    quality = whole_number(values.get(format_.quality or ""))
+    if quality == 0 and zygosity == NOT_CARRIED and not format_.rates_reference_calls:
+        quality = None
+    likelihoods: tuple[int, ...] = ()
+    if "PL" in values and (quality is None or quality < _SURE_QUALITY):
+        likelihoods = _phred_likelihoods(values["PL"], len(record.alts), alt_number)
+        if likelihoods and quality is None and any(likelihoods):
+            quality = sorted(likelihoods)[1]
+
+    copy_number = number(values.get("CN"))
+    failed_filter = values.get("FT", "")
+    return Call(
+        sample=sample,
+        zygosity=zygosity,
+        genotype=intern(values.get("GT", "")),
+        depth=depth,
+        alt_reads=alt_reads,
+        quality=quality,
+        fraction=_fraction(values, format_, record, alt_number, alt_reads, all_reads or depth),
+        alleles=genotype.alleles,
+        haplotypes=haplotypes,
+        phase_set=genotype.phase_set,
+        copy_number=None if copy_number is None else round(copy_number),
+        failed_filter="" if failed_filter in _PASSED else failed_filter,
+        phred_likelihoods=likelihoods,
+    )
+
+
+def _is_only_samples_call(record: Record, values: _Values) -> bool:
+    """Tell whether a record with no genotype is a call all the same, since it passed in a file of one sample.
+
+    A `./.` is also what is left of a relative's variant when one sample is cut out of a joint VCF. So it counts
+    only for a structural allele, or where reads show the ALT.
+    """
+    cells = bytes(record).split(b"\t", 10)
+    if len(cells) != 10 or len(record.alts) != 1 or decode(cells[6]) not in _PASSED:
+        return False
+    if record.value("AC") == "0" or _given(values, "CN") or "0" in values.get("GT", ""):
+        return False
+    if "GT" not in values or record.value("SVTYPE") or structural_alleles(record):
+        return True
+    alt_reads, _ = _reads(values, format_of(tuple(values), False), record, 1)
+    return bool(alt_reads)
+
+
+def _phred_likelihoods(text: str, alts: int, alt_number: int) -> tuple[int, ...]:
+    """Take the best genotype of each number of copies from a diploid PL."""
+    phreds = _whole_numbers(text)
+    genotypes = [(first, second) for second in range(alts + 1) for first in range(second + 1)]
+    if len(phreds) != len(genotypes):
+        return ()
+    by_copies: list[list[int]] = [[], [], []]
+    for genotype, phred in zip(genotypes, phreds, strict=True):
+        if phred is None:
+            return ()
+        by_copies[genotype.count(alt_number)].append(phred)
+    best = [min(group) for group in by_copies]
+    return tuple(phred - min(best) for phred in best)
 
 
 @lru_cache(1024)
@@ -182,56 +278,83 @@ def _given(values: _Values, key: str) -> str:
     return "" if (text := values.get(key, "")) == "." else text
 
 
-def _counts(values: _Values, key: str) -> tuple[int | None, ...]:
-    return _whole_numbers(values.get(key, ""))
-
-
 @lru_cache(4096)
-def _whole_numbers(text: str) -> tuple[int | None, ...]:
+def _whole_numbers(text: str) -> _Counts:
     return () if text in ("", ".") else tuple(map(whole_number, text.split(",")))
 
 
-def _reads(values: _Values, record: Record, alt_number: int) -> tuple[int | None, int | None]:
-    """Those of the ALT, and those of all alleles."""
-    counts = _reads_by_allele(values, record)
-    return counts[alt_number], None if counts[0] is None else sum(filter(None, counts))
+def _reads(
+    values: _Values, format_: Format, record: Record, alt_number: int
+) -> tuple[int | None, int | None]:
+    """Count the reads of the ALT, and those of all alleles."""
+    for convention in format_.reads:
+        counts = _reads_by_allele(values, convention, record)
+        # A list of another length was left behind by a tool that merged or split the record.
+        if len(counts) == len(record.alts) + 1:
+            total = None if counts[0] is None else sum(filter(None, counts))
+            return counts[alt_number], total
+    return None, None
 
 
-def _reads_by_allele(values: _Values, record: Record) -> Sequence[int | None]:
-    alts = len(record.alts)
-    if len(usual := _counts(values, "AD")) == alts + 1:
-        return usual
-    for keys in _READS_OF_ALL:
-        lists = [_counts(values, key) for key in keys]
-        if all(len(counts) == alts + 1 for counts in lists):
-            return [None if None in each else sum(filter(None, each)) for each in zip(*lists, strict=True)]
-    local, reads = [0, *_counts(values, "LAA")], _counts(values, "LAD")
-    if len(local) == len(reads):
-        by_allele = dict(zip(local, reads, strict=True))
-        return [by_allele.get(allele) for allele in range(alts + 1)]
-    for alt_key, ref_key in _READS_OF_ALTS:
-        # Without VarScan's RD beside it, an AD that is one short may be anything.
-        if len(counts := _counts(values, alt_key)) == alts and (alt_key != "AD" or ref_key in values):
-            return [whole_number(values.get(ref_key)), *counts]
-    if alts == 1 and len(strands := _counts(values, "DP4")) == 4 and None not in strands:
-        return [sum(filter(None, strands[:2])), sum(filter(None, strands[2:]))]
-    # Strelka counts by base, or for an indel by allele, and its first tier is the one to use.
-    names = ["TAR", "TIR"] if "TIR" in values and alts == 1 else [f"{a}U" for a in (record.ref, *record.alts)]
-    return [next(iter(_counts(values, name)), None) for name in names]
+def _reads_by_allele(values: _Values, convention: Convention, record: Record) -> _Counts:
+    """List the reads of REF and then of each ALT."""
+    lists = [_whole_numbers(values[key]) for key in convention.keys]
+    match convention.layout:
+        case Layout.BY_ALLELE:
+            return _added(lists)
+        case Layout.REF_AND_ALTS:
+            pairs = zip(lists[::2], lists[1::2], strict=True)
+            return _added([(_first(ref), *alts) for ref, alts in pairs])
+        case Layout.ALTS_ONLY:
+            return None, *lists[0]
+        case Layout.LOCAL_ALLELES if len(lists[0]) + 1 == len(lists[1]):
+            by_allele = dict(zip((0, *lists[0]), lists[1], strict=True))
+            return tuple(by_allele.get(allele) for allele in range(len(record.alts) + 1))
+        case Layout.BY_STRAND:
+            return _added([lists[0][::2], lists[0][1::2]])
+        case Layout.BY_BASE:
+            by_base = dict(zip("ACGT", lists, strict=True))
+            return tuple(_first(by_base.get(allele, ())) for allele in (record.ref, *record.alts))
+        case Layout.FIRST_TIER:
+            return tuple(map(_first, lists))
+    return ()
+
+
+def _first(counts: _Counts) -> int | None:
+    return counts[0] if counts else None
+
+
+def _added(lists: Sequence[_Counts]) -> _Counts:
+    """Add lists of one length, place by place."""
+    if len(lists) == 1:
+        return lists[0]
+    if len(set(map(len, lists))) > 1:
+        return ()
+    return tuple(None if None in each else sum(filter(None, each)) for each in zip(*lists, strict=True))
 
 
 def _own(text: str, record: Record, alt_number: int) -> float | None:
-    """From a list with one number for the site, or one for each ALT."""
+    """Read an ALT's number from a list with one for the site, or one for each ALT."""
+    if "," not in text:
+        return number(text)
     parts = text.split(",")
-    return number(parts[alt_number - 1] if len(parts) == len(record.alts) else text)
+    return number(parts[alt_number - 1]) if len(parts) == len(record.alts) else None
 
 
 def _fraction(
-    values: _Values, record: Record, alt_number: int, alt_reads: int | None, depth: int | None
+    values: _Values,
+    format_: Format,
+    record: Record,
+    alt_number: int,
+    alt_reads: int | None,
+    depth: int | None,
 ) -> float | None:
-    for key in _FRACTIONS:
-        if (text := values.get(key)) and text.count(",") == len(record.alts) - 1:
+    for key in format_.fraction_keys:
+        text = values[key]
+        if text.count(",") == len(record.alts) - 1:
             stated = _own(text.replace("%", "e-2"), record, alt_number)
             if stated is not None and 0 <= stated <= 1:
                 return stated
-    return min(alt_reads / depth, 1) if alt_reads is not None and depth else None
+    if alt_reads is None or not depth:
+        return None
+    return min(alt_reads / depth, 1)
