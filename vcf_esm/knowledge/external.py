@@ -1,260 +1,241 @@
-"""What other tools wrote about an allele: its population frequency, ClinVar's word, and predicted effects."""
+"""What is known of an allele beside our own scores, from a VCF's fields and from the cache's stores."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from vcf_esm.base.text import number
-from vcf_esm.effects.sequences import common_prefix
+import numpy as np
+from numpy.typing import NDArray
+
+from vcf_esm.base.text import printable
 from vcf_esm.errors import UsageError
-from vcf_esm.knowledge import field_names as names
-from vcf_esm.knowledge.clinvar import calls_pathogenic, in_words, read_stars, significance_in_words, unescaped
-from vcf_esm.knowledge.field_names import matching
+from vcf_esm.knowledge.clinvar import ClinVar
+from vcf_esm.knowledge.clinvar_fields import ClinVarFields, companion_of
+from vcf_esm.knowledge.consequence_fields import HIGH as HIGH
+from vcf_esm.knowledge.consequence_fields import SPLICE_SITE, ConsequenceFields
+from vcf_esm.knowledge.frequencies import Doubt, Rarity, combine
+from vcf_esm.knowledge.frequency_fields import FrequencyFields
+from vcf_esm.knowledge.predictors import SPLICE_AI, PredictorFields, PredictorScore
+from vcf_esm.knowledge.scan import UnfilledFields, gene_patterns, rows_matching, telling_patterns
+from vcf_esm.knowledge.stores import Knowledge
+from vcf_esm.vcf.block import Block
 from vcf_esm.vcf.header import Header
-from vcf_esm.vcf.info import AltValue, InfoFields, RecordInfo
+from vcf_esm.vcf.info import AltInfo, InfoFields, unescaped
 from vcf_esm.vcf.record import Record
 
-HIGH = "HIGH"
-_IMPACTS = (HIGH, "MODERATE", "LOW", "MODIFIER", "")
-# For entries that give no impact: the starts of VEP's terms for HIGH, and of ANNOVAR's for the same.
-_HIGH_TERMS = (
-    *("transcript_ablation", "splice_acceptor_v", "splice_donor_v", "stop_gained", "frameshift", "stop_lost"),
-    *("start_lost", "splicing", "stopgain", "stoploss", "startloss"),
-)
-_SPLICE_SITE = re.compile(r"splice_(donor|acceptor)_variant")
-_FLANK = re.compile(r"(up|down)stream|intergenic")
-# Where a tool packs all of SpliceAI's parts into one, the whole numbers are distances.
-_SPLICE_AI_DISTANCE = re.compile(r"(?<=[&|])-?\d+(?![\d.])")
-_SEPARATORS = re.compile("[,&|;]")
+_HIGHEST_WITH_NO_STAR = 0.05
 
 
 class ExternalAnnotations(NamedTuple):
     frequency: float | None = None
-    frequency_field: str = ""
-    frequency_is_unclear: bool = False
-    """The record may have one, which cannot be matched to this ALT."""
-    clinvar: str = ""
-    clinvar_review: str = ""
-    clinvar_is_of_site: bool = False
-    """The record has, or had, several ALTs, and the status may be another one's."""
+    """The one to show: the highest of any source."""
+    frequency_source: str = ""
+    """Its field, or the name of its store."""
+    trusted_frequency: float | None = None
+    """The one to filter and rank by: the highest that is in no doubt."""
+    frequency_doubt: Doubt = Doubt.NONE
+    """Why the two differ, or why a missing frequency may not mean that the allele was never seen."""
+    homozygotes: int | None = None
+    """In the population. None if no source counts them."""
+    clinvar: ClinVar | None = None
     genes: tuple[str, ...] = ()
-    """The symbols and IDs that the tools give it, the most affected gene's first."""
+    """The symbols and IDs that other tools give it, the most affected gene's first."""
     consequence: str = ""
     """The terms of the gravest entry, joined by `&`."""
     impact: str = ""
     """Of that entry: `HIGH`, `MODERATE`, `LOW` or `MODIFIER`."""
     consequence_field: str = ""
-    splice_ai: float | None = None
-    """The highest of SpliceAI's delta scores."""
+    predictors: tuple[PredictorScore, ...] = ()
+    """Those of REVEL, AlphaMissense, CADD and SpliceAI that score it, in that order."""
+    columns: tuple[str, ...] = ()
+    """The text of each field that was asked for, in the order of `ExternalReader.columns`."""
 
     @property
     def gene(self) -> str:
         return self.genes[0] if self.genes else ""
 
     @property
-    def is_called_pathogenic(self) -> bool:
-        return calls_pathogenic(self.clinvar)
-
-    def is_commoner_than(self, limit: float | None) -> bool:
-        """An allele with no frequency is rare, and one that ClinVar calls pathogenic counts as rare."""
-        return limit is not None and (self.frequency or 0) > limit and not self.is_called_pathogenic
-
-    @property
-    def stars(self) -> int | None:
-        with suppress(ValueError):
-            return read_stars(self.clinvar_review)
-        return None
+    def splice_ai(self) -> float | None:
+        """The highest of SpliceAI's delta scores."""
+        return next((each.score for each in self.predictors if each.name == SPLICE_AI), None)
 
     @property
     def splice_site(self) -> str:
         """VEP's or SnpEff's term, if it places the allele in a splice donor or acceptor."""
-        return found[0] if (found := _SPLICE_SITE.search(self.consequence)) else ""
+        found = SPLICE_SITE.search(self.consequence)
+        return found[0] if found else ""
 
+    @property
+    def is_called_pathogenic(self) -> bool:
+        """ClinVar has it as pathogenic, likely pathogenic, or in a conflict that is mostly pathogenic."""
+        return self.clinvar is not None and self.clinvar.supports_pathogenic
 
-class _Prediction(NamedTuple):
-    consequence: str = ""
-    impact: str = ""
-    field: str = ""
-    genes: Sequence[str] = ()
+    def is_commoner_than(self, limit: float | None) -> bool:
+        """Whether a limit on frequency removes the allele.
+
+        It removes none without a trusted frequency. A pathogenic call keeps an allele, but one with no star
+        does so only up to 5%.
+        """
+        frequency = self.trusted_frequency
+        if limit is None or frequency is None or frequency <= limit:
+            return False
+        if self.clinvar is None or not self.clinvar.supports_pathogenic:
+            return True
+        return self.clinvar.stars == 0 and frequency > _HIGHEST_WITH_NO_STAR
 
 
 class ExternalReader:
-    def __init__(self, header: Header, frequency_fields: Sequence[str] = ()) -> None:
+    """Reads `ExternalAnnotations` for the records under one header.
+
+    `frequency_fields` count beside the usual surveys'. `columns` are any fields to be read as text.
+    """
+
+    def __init__(
+        self,
+        header: Header,
+        frequency_fields: Sequence[str] = (),
+        knowledge: Knowledge | None = None,
+        columns: Sequence[str] = (),
+    ) -> None:
         self.info = InfoFields(header)
-        fields = [field for field in self.info.names if not field.startswith("ESM")]
-        parts = [field for field in fields if "/" in field]
-        self.frequency_fields = [self._declared(name) for name in frequency_fields] or _surveys(
-            header, fields
+        self.knowledge = knowledge
+        self.columns = list(columns)
+        self._column_fields = [self._declared(name) for name in columns]
+        self._frequencies = FrequencyFields(header, self.info, frequency_fields)
+        self._clinvar = ClinVarFields([field for field in self.info.names if not field.startswith("ESM")])
+        self._consequences = ConsequenceFields(self.info)
+        self._predictors = PredictorFields(self.info)
+        self.frequency_fields = self._frequencies.names
+        self.clinvar_fields = self._clinvar.names
+        self.review_fields = self._clinvar.review_names
+        self.consequence_fields = self._consequences.names
+        self.predictors = list(self._predictors.names)
+        """The names of the predictors that the header declares."""
+        self._telling_patterns = telling_patterns(
+            self.clinvar_fields, self._consequences.words_for_high, self._predictors.names.get(SPLICE_AI, [])
         )
-        self.clinvar_fields = matching(fields, *names.SIGNIFICANCE)
-        self.review_fields = matching(fields, *names.REVIEW)
-        self._reviews = {field: self.review_field_of(field) for field in self.clinvar_fields}
-        self.splice_ai_fields = [f for f in matching(fields, names.SPLICE_AI) if f not in self.info.columns]
-        self.consequence_fields = matching(fields, names.CONSEQUENCE)
-        self._impact_fields = matching(parts, names.IMPACT)
-        self._places = {
-            field: self._places_beside(field) for field in self.consequence_fields if field in parts
-        }
-        beside = {field.partition("/")[0] for field in self._places}
-        self._other_gene_fields = [
-            field
-            for field in matching([*fields, "GENEINFO"], *names.GENE)
-            if field.partition("/")[0] not in beside
-        ]
+        watched = [self.frequency_fields, self.clinvar_fields, *self._predictors.names.values()]
+        self._unfilled = UnfilledFields(self.info, [*watched, *([field] for field in self._column_fields)])
+        self._frequency_stores = knowledge.frequency_stores if knowledge else []
+        self._has_stores = bool(knowledge and knowledge.sources)
+        self._has_read_frequency = False
+
+    @property
+    def has_frequencies(self) -> bool:
+        """Whether the cache or the VCF has any. A field stops counting once the records show it empty."""
+        if self._frequency_stores or self._has_read_frequency:
+            return True
+        return not set(self.frequency_fields) <= set(self._unfilled.fields())
 
     @property
     def fields_used(self) -> dict[str, list[str]]:
-        """By what they give, for a command to tell its user."""
+        """The fields and stores that are read, by what they give. Fields that proved empty are left out."""
         used = {
-            "frequency": self.frequency_fields,
-            "ClinVar": [*self.clinvar_fields, *self.review_fields],
-            "consequence": [*self.consequence_fields, *self._impact_fields],
-            "SpliceAI": self.splice_ai_fields,
+            "frequency": [*self.frequency_fields, *(store.source.name for store in self._frequency_stores)],
+            "ClinVar": list(self.clinvar_fields),
+            "consequence": [*self.consequence_fields, *self._consequences.impact_names],
+            **self._predictors.names,
         }
-        return {subject: fields for subject, fields in used.items() if fields}
-
-    @property
-    def telling_words(self) -> list[bytes]:
-        """A record holds one of these if it is pathogenic, HIGH, or 0.5 or more by SpliceAI."""
-        words = [f"{field}=" for field in (*self.clinvar_fields, *self.splice_ai_fields) if "/" not in field]
-        if self.clinvar_fields:
-            words += ["athogenic", "ATHOGENIC"]
-        if self.consequence_fields:
-            has_impacts = len(self._impact_fields) == len(self.consequence_fields)
-            words += [HIGH] if has_impacts else [HIGH, *_HIGH_TERMS]
-        if self.splice_ai_fields:
-            is_packed = any("DS_" not in field.upper() for field in self.splice_ai_fields)
-            starts = ("0.5", "0.6", "0.7", "0.8", "0.9", "1.0")
-            words += [mark + start for mark in ("|&" if is_packed else "|") for start in starts]
-        return [word.encode() for word in words]
+        empty = self._unfilled.fields()
+        used = {subject: [name for name in names if name not in empty] for subject, names in used.items()}
+        if used["ClinVar"]:
+            used["ClinVar"] += self.review_fields
+        if self.knowledge and self.knowledge.clinvar_store:
+            used["ClinVar"].insert(0, self.knowledge.clinvar_store.label)
+        return {subject: names for subject, names in used.items() if names}
 
     def review_field_of(self, label_field: str) -> str | None:
-        """The one whose name starts most like the label's, as two copies of ClinVar may differ in age."""
-        if label_field.upper().endswith("CLIN_SIG"):
-            # VEP pools all submissions, and ClinVar's stars are for its verdict on them.
-            return None
-        return max(self.review_fields, key=lambda field: common_prefix(field, label_field), default=None)
+        return companion_of(label_field, self.review_fields)
 
     def check_limit(self, max_frequency: float | None, source: str) -> None:
-        if max_frequency is not None and not 0 <= max_frequency <= 1:
+        """Refuse a `--max-frequency` that the user gave, if it cannot work."""
+        if max_frequency is None:
+            return
+        if not 0 <= max_frequency <= 1:
             raise UsageError("--max-frequency is a share from 0 to 1, such as 0.01 for 1%")
-        if max_frequency is not None and not self.frequency_fields:
+        if max_frequency < 1 and not self.has_frequencies:
             raise UsageError(
-                f"--max-frequency: {source} declares no known population frequency, such as "
-                "gnomAD_AF. Name its field with --frequency-field. A caller's own AF is not one."
+                f"--max-frequency: {source} declares no known population frequency, such as gnomAD_AF, and "
+                "the cache has none. Run `vcf-esm setup`, or name the field with --frequency-field. "
+                "A caller's own AF is not one."
             )
 
     def read_rarity(
         self, record: Record, alt_number: int, label_before_split: str | None = None
     ) -> ExternalAnnotations:
-        """Only the frequency and ClinVar's word, which is quicker than `read`."""
-        info = self.info.of(record)
-        frequency, frequency_field, is_unclear = None, "", False
-        for field in self.frequency_fields:
-            text, is_own = info.value(field, alt_number, label_before_split)
-            is_unclear |= not is_own
-            highest = _highest(text) if text and is_own else None
-            if highest is not None and (frequency is None or (highest, field) > (frequency, frequency_field)):
-                frequency, frequency_field = highest, field
-        clinvar_field, clinvar = _first(info, self.clinvar_fields, alt_number, label_before_split)
-        review_field = self._reviews.get(clinvar_field)
-        review = info.value(review_field, alt_number, label_before_split) if review_field else AltValue()
-        return ExternalAnnotations(
-            frequency,
-            frequency_field,
-            is_unclear and frequency is None,
-            significance_in_words(clinvar.text),
-            in_words(review.text),
-            not clinvar.is_own,
-        )
+        """Only the frequencies and ClinVar's classification, which is quicker than `read`."""
+        rarity, clinvar = self._rarity(AltInfo(self.info, record, alt_number, label_before_split))
+        return ExternalAnnotations(*rarity, clinvar=clinvar)
 
     def read(
         self, record: Record, alt_number: int, label_before_split: str | None = None
     ) -> ExternalAnnotations:
-        """`label_before_split` is what our entries call the ALT, if the record was split since."""
-        has_genes = any(field.partition("/")[0] in record.info for field in self._other_gene_fields)
-        if not (has_genes or self.consequence_fields or self.splice_ai_fields):
-            return self.read_rarity(record, alt_number, label_before_split)
-        info, alt = self.info.of(record), (alt_number, label_before_split)
-        predictions = sorted(self._predictions(info, *alt), key=_mildness)
-        gravest = predictions[0] if predictions else _Prediction()
-        genes = [gene for prediction in predictions for gene in prediction.genes]
-        for field in self._other_gene_fields:
-            listed = _SEPARATORS.split(unescaped(info.value(field, *alt).text))
-            genes += [gene.partition(":")[0] for gene in listed]
-        splicing = [info.value(field, *alt) for field in self.splice_ai_fields]
-        return self.read_rarity(record, *alt)._replace(
-            genes=tuple(dict.fromkeys(filter(None, genes))),
-            consequence=gravest.consequence,
-            impact=gravest.impact,
-            consequence_field=gravest.field,
-            splice_ai=_highest(_SPLICE_AI_DISTANCE.sub("", ",".join(value.text for value in splicing))),
+        """ALTs count from 1. `label_before_split` is our entries' name for one whose record was split."""
+        alt = AltInfo(self.info, record, alt_number, label_before_split)
+        rarity, clinvar = self._rarity(alt)
+        consequence = self._consequences.read(alt)
+        return ExternalAnnotations(
+            *rarity,
+            clinvar=clinvar,
+            genes=tuple(consequence.genes),
+            consequence=consequence.terms,
+            impact=consequence.impact,
+            consequence_field=consequence.field,
+            predictors=self._predictors.read(alt),
+            columns=tuple(_as_text(alt, field) for field in self._column_fields),
         )
 
-    def _predictions(self, info: RecordInfo, alt_number: int, label: str | None) -> Iterator[_Prediction]:
-        for field in self.consequence_fields:
-            if field not in self._places:
-                text, is_own = info.value(field, alt_number, label)
-                if text and is_own:
-                    terms = _SEPARATORS.sub("&", unescaped(text))
-                    yield _Prediction(terms, _impact_of(terms), field)
-                continue
-            place, impact_place, gene_places = self._places[field]
-            for entry in info.entries(field.partition("/")[0], alt_number, label) or ():
-                stated = "" if impact_place is None else entry[impact_place]
-                impact = stated if stated and stated in _IMPACTS else _impact_of(entry[place])
-                yield _Prediction(entry[place], impact, field, [entry[each] for each in gene_places])
+    def rows_of_interest(self, block: Block, gene_symbols: Iterable[str] = ()) -> NDArray[np.bool_]:
+        """Mark the rows that may be pathogenic by ClinVar, HIGH, 0.2 or more by SpliceAI, or in these genes.
 
-    def _places_beside(self, field: str) -> tuple[int, int | None, list[int]]:
-        """Where an entry has its consequence, its impact and its gene's names."""
-        key, _, part = field.partition("/")
-        columns = self.info.columns[key]
-        impacts = [columns[name] for name in matching(columns, names.IMPACT)]
-        genes = [columns[name] for name in matching(columns, *names.GENE[:2])]
-        return columns[part], next(iter(impacts), None), genes
+        A few other rows are marked too. `warnings` speaks of the blocks that have passed through here.
+        """
+        self._unfilled.see(block)
+        patterns: list[re.Pattern[bytes]] = list(self._telling_patterns)
+        if self._consequences.has_genes:
+            patterns += gene_patterns(frozenset(gene_symbols))
+        marked = rows_matching(block, patterns)
+        if self.knowledge and self.knowledge.clinvar_store:
+            marked |= self.knowledge.clinvar_store.may_be_pathogenic(block)
+        return marked
+
+    def warnings(self) -> list[str]:
+        """What the user should know of the sources, once every block has been through `rows_of_interest`."""
+        found = [*(self.knowledge.warnings() if self.knowledge else []), *self._unfilled.warnings()]
+        if not self.has_frequencies:
+            found.append(
+                "There are no population frequencies, so common variants are neither removed nor ranked "
+                "lower. Run `vcf-esm setup` or `vcf-esm cache import-frequencies`, or name the VCF's field "
+                "with --frequency-field."
+            )
+        return found
+
+    def _rarity(self, alt: AltInfo) -> tuple[Rarity, ClinVar | None]:
+        frequencies = self._frequencies.read(alt)
+        if frequencies:
+            self._has_read_frequency = True
+        clinvar = None
+        if self.knowledge and self._has_stores:
+            record = alt.record
+            stored, clinvar = self.knowledge.look_up(record.contig, record.position, record.ref, alt.bases)
+            frequencies += stored
+        # The store comes first: its date is known, and it has the stars and counts that a copy may lack.
+        return combine(frequencies), clinvar or self._clinvar.read(alt)
 
     def _declared(self, name: str) -> str:
         if field := self.info.find(name):
             return field
-        likely = ", ".join(field for field in self.info.names if re.search("AF|FREQ", field, re.IGNORECASE))
-        raise UsageError(
-            f"--frequency-field: the VCF declares no {name}" + f"; it has {likely}" * bool(likely)
-        )
+        from difflib import get_close_matches
+
+        message = f"--column: the VCF declares no {name}"
+        spellings = {field.rpartition("/")[2].lower(): field for field in self.info.names}
+        likely = [spellings[close] for close in get_close_matches(name.rpartition("/")[2].lower(), spellings)]
+        if likely:
+            message += f"; it has {', '.join(likely)}"
+        raise UsageError(message)
 
 
-def _surveys(header: Header, fields: list[str]) -> list[str]:
-    fields = [field for field in fields if "Type=Integer" not in (header.info_line(field) or "")]
-    # In INFO a plain AF is the caller's count of its own samples. In VEP's entries it is 1000 Genomes'.
-    surveys = set(matching(fields, names.FREQUENCY))
-    whole = [field for field in fields if field in surveys or field.endswith("/AF")]
-    return whole or matching(fields, names.FREQUENCY_OF_ANY_GROUP)
-
-
-def _first(
-    info: RecordInfo, fields: Iterable[str], alt_number: int, label: str | None
-) -> tuple[str, AltValue]:
-    for field in fields:
-        if (found := info.value(field, alt_number, label)).text:
-            return field, found
-    return "", AltValue()
-
-
-def _highest(text: str) -> float | None:
-    values = map(number, _SEPARATORS.split(unescaped(text)))
-    return max((value for value in values if value is not None and 0 <= value <= 1), default=None)
-
-
-@lru_cache(1024)
-def _impact_of(consequence: str) -> str:
-    return HIGH if any(term.startswith(_HIGH_TERMS) for term in consequence.split("&")) else ""
-
-
-def _mildness(prediction: _Prediction) -> tuple[int, bool, bool, bool]:
-    return (*_mildness_of_terms(prediction.consequence, prediction.impact), not any(prediction.genes[:1]))
-
-
-@lru_cache(1024)
-def _mildness_of_terms(terms: str, impact: str) -> tuple[int, bool, bool]:
-    return _IMPACTS.index(impact), not _SPLICE_SITE.search(terms), bool(_FLANK.search(terms))
+def _as_text(alt: AltInfo, field: str) -> str:
+    if alt.has_flag(field):
+        return "yes"
+    return printable(unescaped(alt.value(field).text))

@@ -9,8 +9,8 @@ _SURVEY = (
     r"|popmax|grpmax|fafmax|joint|exomes?|genomes?"
 )
 _RELEASE = r"[vr]?\d|aug|siv?|frz|hg|grch|[eg]|wes|wgs"
-_PART = r"all|total|global|adj|controls|non|cancer|neuro|ukb|tcga|psych"
-_MEASURE = r"a?af|faf9[59]_max|faf|freq(uency)?|allele"
+_PART = r"all|total|global|adj|controls|non|cancer|neuro|ukb|tcga|psych|sv|cnv|mt|mito|chrm"
+_MEASURE = r"af_hom|a?af|faf9[59]_max|faf|freq(uency)?|allele"
 _GROUP = r"afr|amr|ami|asj|eas|eur|fin|mid|nfe|sas|oth|remaining|aa|ea|(fe)?male|xx|xy|a[cn]|n?hom(alt)?"
 # Whole surveys and their highest large group: every word is one of the above, but for a user's prefix. A
 # founder population is no guide, because a pathogenic allele can be common there.
@@ -33,6 +33,13 @@ REVIEW = (
     r"dbnsfp_clinvar_review",
     rf"{_PREFIX}(cln|clinvar_?|gold_?)stars",
 )
+CONFLICT = rf"{_PREFIX}(clnsigconf|clinvar_?(cln)?sigconf)"
+VARIATION_ID = r"clinvar(_?(variation)?_?id)?|clnvid"
+STRUCTURAL_FREQUENCY = r".*(sv|cnv)([_.]|af).*|.*[_.](sv|cnv)"
+# Scores, and not the ranks, classes or raw values that come with them.
+REVEL = rf"{_PREFIX}revel(_score)?"
+ALPHA_MISSENSE = rf"{_PREFIX}(am_pathogenicity|alpha_?missense(_score|_pathogenicity)?)"
+CADD = rf"{_PREFIX}cadd(_?v?[\d._]*\d)?_?phred(_hg\d+)?|cadd"
 SPLICE_AI = rf"{_PREFIX}(ds_[ad][gl]|splice_?ai(_pred)?(_(ds|max|score|delta))*)"
 CONSEQUENCE = rf"consequence|annotation|(exonic)?func{_ANNOVAR_GENES}"
 IMPACT = r"(annotation_|putative_)?impact"

@@ -3,12 +3,15 @@
 import re
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from vcf_esm.base.text import number as read_number
 from vcf_esm.vcf.header import Header
 from vcf_esm.vcf.record import Record
 from vcf_esm.vcf.vep import alts_by_label
 
 ANNOVAR = "ANNOVAR"
+SEPARATORS = re.compile("[,&|;]")
 _BLOCK_START, _BLOCK_END = "ANNOVAR_DATE", "ALLELE_END"
 _NO_VARIANT = frozenset({"*", "<*>", "<NON_REF>"})
 # vcfanno can copy this field without the description that names its parts.
@@ -21,6 +24,19 @@ class AltValue(NamedTuple):
     """Empty if it is missing."""
     is_own: bool = True
     """False if the text is the site's, and may be about another ALT. It is empty if that cannot be read."""
+
+
+def unescaped(text: str) -> str:
+    """ANNOVAR writes a comma as `\\x2c`, and the specification as `%2C`."""
+    return unquote(text.replace("\\x", "%"))
+
+
+def numbers_in(text: str) -> list[float]:
+    """The numbers of a value that may list several, however a tool separates them."""
+    if not text:
+        return []
+    values = map(read_number, SEPARATORS.split(unescaped(text)))
+    return [value for value in values if value is not None]
 
 
 def alt_value(record: Record, key: str, alt_number: int, number: str = "A") -> AltValue:
@@ -173,6 +189,28 @@ class RecordInfo:
         chosen = blocks[alt_number - 1] if is_own else "".join(blocks)
         text = _joined([rest.partition(";")[0] for rest in chosen.split(start)[1:]])
         return AltValue(text, is_own or not text)
+
+
+class AltInfo(NamedTuple):
+    """The fields of one ALT of a record."""
+
+    fields: InfoFields
+    record: Record
+    number: int
+    old_label: str | None = None
+
+    @property
+    def bases(self) -> str:
+        return self.record.alts[self.number - 1]
+
+    def value(self, field: str) -> AltValue:
+        return self.fields.of(self.record).value(field, self.number, self.old_label)
+
+    def entries(self, key: str) -> list[list[str]]:
+        return self.fields.of(self.record).entries(key, self.number, self.old_label) or []
+
+    def has_flag(self, key: str) -> bool:
+        return f";{key};" in f";{self.record.info};"
 
 
 def _joined(values: list[str]) -> str:
