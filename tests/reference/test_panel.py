@@ -1,12 +1,15 @@
 """Lists of genes, transcripts and regions, as other tools write them."""
 
+from dataclasses import replace
+
 import pytest
 from builders import ROOT, SHIPPED_CACHE
 
 from vcf_esm import Reference
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.errors import WrongAssemblyError
-from vcf_esm.reference.lists import listed_genes
+from vcf_esm.reference.lists import read_gene_list
+from vcf_esm.reference.modes import Mode
 from vcf_esm.reference.panel import read_panel, read_reporting_transcripts
 
 CASES = ROOT / "tests/cases"
@@ -53,18 +56,60 @@ def test_panelapp(index):
 @pytest.mark.parametrize(
     ("text", "modes"),
     [
-        ("BOTH monoallelic and biallelic, autosomal or pseudoautosomal", {"monoallelic", "biallelic"}),
-        ("X-LINKED: hemizygous mutation in males, biallelic mutations in females", {"x_linked"}),
-        ("X-linked recessive", {"x_linked"}),
-        ("monoallelic_X_hemizygous", {"x_linked"}),
-        ("AR/XLD", {"biallelic", "x_linked"}),
-        ("Autosomal dominant", {"monoallelic"}),
-        ("MITOCHONDRIAL", {"mitochondrial"}),
+        ("BOTH monoallelic and biallelic, autosomal or pseudoautosomal", {Mode.DOMINANT, Mode.RECESSIVE}),
+        ("X-LINKED: hemizygous mutation in males, biallelic mutations in females", {Mode.X_LINKED_RECESSIVE}),
+        (
+            "X-LINKED: hemizygous mutation in males, monoallelic mutations in females may cause disease",
+            {Mode.X_LINKED_DOMINANT},
+        ),
+        ("X-linked recessive", {Mode.X_LINKED_RECESSIVE}),
+        ("X-linked", {Mode.X_LINKED_RECESSIVE, Mode.X_LINKED_DOMINANT}),
+        ("monoallelic_X_hemizygous", {Mode.X_LINKED_RECESSIVE}),
+        ("monoallelic_X_heterozygous", {Mode.X_LINKED_DOMINANT}),
+        ("monoallelic_Y_hemizygous", {Mode.Y_LINKED}),
+        ("AR/XLD", {Mode.RECESSIVE, Mode.X_LINKED_DOMINANT}),
+        ("Autosomal dominant", {Mode.DOMINANT}),
+        ("Semidominant", {Mode.DOMINANT, Mode.RECESSIVE}),
+        ("MONOALLELIC, autosomal or pseudoautosomal, NOT imprinted", {Mode.DOMINANT}),
+        ("MONOALLELIC, autosomal or pseudoautosomal, imprinted status unknown", {Mode.DOMINANT}),
+        (
+            "MONOALLELIC, autosomal or pseudoautosomal, paternally imprinted (maternal allele expressed)",
+            {Mode.MATERNALLY_EXPRESSED},
+        ),
+        (
+            "MONOALLELIC, autosomal or pseudoautosomal, maternally imprinted (paternal allele expressed)",
+            {Mode.PATERNALLY_EXPRESSED},
+        ),
+        ("MITOCHONDRIAL", {Mode.MITOCHONDRIAL}),
         ("Unknown", set()),
     ],
 )
 def test_modes_of_inheritance(text, modes):
-    assert listed_genes(["Gene\tModel_Of_Inheritance", f"TTR\t{text}"], "TTR".__eq__) == {"TTR": modes}
+    listed = read_gene_list(["Gene\tModel_Of_Inheritance", f"TTR\t{text}"], "TTR".__eq__)
+    assert listed.genes == {"TTR": modes}
+
+
+def test_a_panels_region_takes_the_cnvs_that_it_names(index):
+    path = CASES / "panelapp-region/panel.tsv"
+    listed = read_gene_list(path, "TTR".__eq__, "GRCh38")
+    (region,) = listed.regions
+    assert (list(listed.genes), listed.notes, region.modes) == (["TTR"], [], {Mode.DOMINANT})
+    assert region.is_hit("chr18", 80_199_999, 80_300_000, is_loss=True)
+    assert not region.is_hit("chr18", 80_200_000, 80_300_000, is_loss=True)
+    assert not region.is_hit("chr18", 79_000_000, 80_200_000, is_loss=False)
+    assert not region.is_hit("chr17", 79_000_000, 80_200_000)
+    assert not replace(region, required_overlap=0.6).is_hit("18", 79_000_000, 79_600_000)
+
+    panel = read_panel(index, path, None)
+    ((start, end),) = panel.cnv_regions
+    assert panel.wants(-1, start, end)
+    assert not panel.wants(-1, start, start + 1)
+
+
+def test_a_region_with_no_position_on_the_assembly_is_named():
+    listed = read_gene_list(CASES / "panelapp-region/panel.tsv", "TTR".__eq__, "GRCh37")
+    assert not listed.regions
+    assert "GRCh37: ISCA-00000-Loss" in listed.notes[0]
 
 
 def test_a_name_is_not_taken_for_a_file_or_folder(index, tmp_path, monkeypatch, caplog):

@@ -4,6 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +12,12 @@ from typing import NamedTuple
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.progress import log
 from vcf_esm.base.tables import column_key, read_text
+from vcf_esm.base.text import printable
 from vcf_esm.errors import MalformedInputError, UsageError
 from vcf_esm.reference import mane
 from vcf_esm.reference.mane import name_key
+from vcf_esm.reference.modes import Mode
+from vcf_esm.reference.panel_rows import PanelRegion, is_region_row, modes_of_row, region_of_row
 
 Names = StrPath | Iterable[str]
 """A file, text such as `TP53,BRCA1`, or the names themselves."""
@@ -27,14 +31,16 @@ _TRANSCRIPT_TITLES = re.compile(r"(\w+_)?transcripts?(_\w+)?|feature|(refseq|ens
 _DATE = re.compile(r"\d{1,2}[-. ]+(MAR|SEP|DEC|OCT)\w*|(MAR|SEP|DEC|OCT)-\d+|\d+[-/.]\d+[-/.]\d+")
 _GENE_ID = re.compile(r"ENSG\d{11}|HGNC:\d+")
 _TRANSCRIPT_OR_PROTEIN = re.compile(r"\b(?:ENS[TP]\d+|[NX][MP]_\d+)(?:\.\d+)?(?:_\w+)?")
-_MODE_TITLES = re.compile(r"moi|(\w+_)?inheritance\w*|allelic_requirement")
-# An X-linked mode goes on to say "monoallelic" or "recessive", which is no second mode.
-_X_LINKED = re.compile(r"x[- _]?linked(?::[^;|]*|[- _]?(?:dominant|recessive))?|\w*allelic_x\w*|\bxl[dr]?\b")
-_MODES = {
-    "monoallelic": r"monoallelic|dominant|\b(?:ad|sd)\b",
-    "biallelic": r"biallelic|recessive|semi-?dominant|\b(?:ar|sd)\b",
-    "mitochondrial": r"mitochondrial|\bmt\b",
-}
+
+
+@dataclass
+class GeneList:
+    """What a list of genes or a panel's table holds."""
+
+    genes: dict[str, frozenset[Mode]] = field(default_factory=dict)
+    """Each gene, with the modes of inheritance that the list gives it."""
+    regions: list[PanelRegion] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 class _Listed(NamedTuple):
@@ -60,8 +66,12 @@ def list_text(names: Names, option: str, is_known: IsKnown) -> str:
     return read_text(names)
 
 
-def listed_genes(genes: Names, is_known: IsKnown) -> dict[str, set[str]]:
-    """Each gene of a list, with the modes of inheritance that the list gives it.
+def listed_genes(genes: Names, is_known: IsKnown) -> dict[str, frozenset[Mode]]:
+    return read_gene_list(genes, is_known).genes
+
+
+def read_gene_list(genes: Names, is_known: IsKnown, assembly: str | None = None) -> GeneList:
+    """The genes of a list, and a panel's regions on an assembly.
 
     `is_known` is asked about a `name_key`. A gene comes under a name that it accepts, if its row or MANE
     leads to one, and else as it was written.
@@ -75,8 +85,16 @@ def listed_genes(genes: Names, is_known: IsKnown) -> dict[str, set[str]]:
         return next(filter(is_known, aliases), "")
 
     text = list_text(genes, "--genes", lambda name: bool(known_as(name) or mane.find(name)))
-    listed: dict[str, set[str]] = {}
+    listed = GeneList()
+    unplaced = []
     for cell, row in _cells(text, "--genes", _GENE_TITLES, lambda name: bool(known_as(name))):
+        if is_region_row(row):
+            if region := region_of_row(row, assembly):
+                listed.regions.append(region)
+            else:
+                unplaced.append(printable(row.get("entity_name", "")))
+            if cell == row.get("entity_name"):
+                continue
         words = _words(cell)
         by_id = next(filter(None, map(known_as, _other_names(row))), "")
         names = [known_as(word) or by_id * (len(words) == 1) or name_key(word) for word in words]
@@ -90,7 +108,12 @@ def listed_genes(genes: Names, is_known: IsKnown) -> dict[str, set[str]]:
         elif by_id and by_id not in names and (not words or mane.find(words[0]) != mane.find(by_id)):
             names.append(by_id)
         for name in names:
-            listed.setdefault(name, set()).update(_modes(row))
+            listed.genes[name] = listed.genes.get(name, frozenset()) | modes_of_row(row)
+    if unplaced:
+        where = assembly or "the reference's assembly, which is unknown"
+        listed.notes.append(
+            f"--genes: these regions are left out, having no position on {where}: {some_of(unplaced)}"
+        )
     return listed
 
 
@@ -127,12 +150,6 @@ def _other_names(row: dict[str, str]) -> Iterator[str]:
         elif key.isdigit() and re.search(r"entrez|ncbi|^gene_?id$", title):
             yield f"GENEID:{key}"
     yield from (cell for title, cell in row.items() if _GENE_TITLES.fullmatch(title) and not cell.isdigit())
-
-
-def _modes(row: dict[str, str]) -> set[str]:
-    text = ";".join(cell for title, cell in row.items() if _MODE_TITLES.fullmatch(title)).lower()
-    rest, x_linked = _X_LINKED.subn("", text)
-    return {mode for mode, words in _MODES.items() if re.search(words, rest)} | {*["x_linked"] * x_linked}
 
 
 def _words(cell: str) -> list[str]:

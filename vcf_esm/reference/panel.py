@@ -3,14 +3,15 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
-from vcf_esm.reference.index import TranscriptIndex
-from vcf_esm.reference.intervals import merge
-from vcf_esm.reference.lists import Names, listed_genes, listed_transcripts, note_unknown, some_of
+from vcf_esm.reference.index import CONTIG_SHIFT, TranscriptIndex
+from vcf_esm.reference.intervals import Interval, merge
+from vcf_esm.reference.lists import Names, listed_transcripts, note_unknown, read_gene_list, some_of
 from vcf_esm.reference.lookup import TranscriptLookup, gene_numbers_by_name, is_same_version
 from vcf_esm.reference.mane import versioned
 from vcf_esm.reference.regions import read_regions
 
 _UNKNOWN = "names are not among the reference's coding genes or transcripts"
+_MIN_CNV_LENGTH = 50
 
 
 @dataclass
@@ -21,8 +22,14 @@ class Panel:
     starts: list[int]
     ends: list[int]
     notes: list[str] = field(default_factory=list)
+    cnv_regions: list[Interval] = field(default_factory=list)
+    """The regions in a panel's table, which only structural variants can hit."""
 
     def wants(self, gene: int, start: int, end: int) -> bool:
+        if end - start >= _MIN_CNV_LENGTH and any(
+            low < end and start < high for low, high in self.cnv_regions
+        ):
+            return True
         following = bisect_right(self.ends, start)
         return gene in self.genes or (
             following < len(self.ends) and self.starts[following] < max(end, start + 1)
@@ -35,11 +42,15 @@ def read_panel(index: TranscriptIndex, genes: Names | None, regions: Names | Non
     panel = Panel(set(), [], [])
     if genes is not None:
         numbers = gene_numbers_by_name(index)
-        listed = listed_genes(genes, numbers.__contains__)
-        note_unknown(
-            "--genes", _UNKNOWN, [name for name in listed if name not in numbers], len(listed), panel.notes
-        )
-        panel.genes = {number for name in listed for number in numbers.get(name, [])}
+        listed = read_gene_list(genes, numbers.__contains__, index.about.assembly)
+        unknown = [name for name in listed.genes if name not in numbers]
+        panel.notes += listed.notes
+        note_unknown("--genes", _UNKNOWN, unknown, len(listed.genes) + len(listed.regions), panel.notes)
+        panel.genes = {number for name in listed.genes for number in numbers.get(name, [])}
+        for region in listed.regions:
+            if contig := index.contig_numbers.get(region.contig):
+                origin = contig << CONTIG_SHIFT
+                panel.cnv_regions.append((origin + region.start, origin + region.end))
     if regions is not None:
         spans = merge(read_regions(regions, index, panel.notes))
         panel.starts, panel.ends = [start for start, _ in spans], [end for _, end in spans]
