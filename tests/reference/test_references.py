@@ -166,7 +166,7 @@ def test_an_ensembl_release_is_downloaded_once(ensembl, tmp_path):
     first = annotate_with(111)
     assert b"ENSP00000237014.4:p.Val50Met" in first.stdout
     assert b"reference=Ensembl 111 on " in first.stdout and b"PATCH" not in first.stderr
-    assert [path.name for path in tmp_path.glob("default-cache/downloads/*/*.gz")] == [gtf.name]
+    assert not (tmp_path / "default-cache/downloads").exists()
     assert not (tmp_path / "home").exists()
     gtf.unlink()
     second = annotate_with(111)

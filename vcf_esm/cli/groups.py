@@ -22,8 +22,9 @@ def _reference(
     ensembl: options.Ensembl = None,
     ensembl_server: options.EnsemblServer = None,
     index: options.Index = None,
+    assembly: options.Assembly = None,
 ) -> Reference:
-    return Reference(gtf, fasta, ensembl, ensembl_server, index)
+    return Reference(gtf, fasta, ensembl, ensembl_server, index, assembly)
 
 
 def _scorer(

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import io
 import logging
 import os
 import signal
@@ -84,6 +85,9 @@ def _tune_interpreter() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # In an ASCII locale, an accent in a user's label must not end the run.
+        sys.stdout.reconfigure(errors="replace")
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     log.addHandler(handler)

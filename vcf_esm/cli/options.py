@@ -7,7 +7,7 @@ from typer import Option
 
 from vcf_esm.pipeline.limits import IsoformChoice
 
-_REFERENCE = "Reference (none: the cache's only index)"
+_REFERENCE = "Reference (none: the one in the cache)"
 _SCORES = "Scores"
 _PANEL = "Panel"
 _RULES = "Rules"
@@ -38,6 +38,16 @@ EnsemblServer = Annotated[
 ]
 Index = Annotated[
     Path | None, Option("--index", help="A stored transcript index.", rich_help_panel=_REFERENCE)
+]
+Assembly = Annotated[
+    str | None,
+    Option(
+        "--assembly",
+        metavar="GRCh38|GRCh37",
+        help="Which of the cache's references to use.",
+        show_default="by the VCF's header",
+        rich_help_panel=_REFERENCE,
+    ),
 ]
 Transcripts = Annotated[
     str | None,
@@ -140,8 +150,8 @@ FrequencyFields = Annotated[
     Option(
         "--frequency-field",
         metavar="KEY",
-        help="An INFO key, or CSQ/KEY, that holds a population frequency. May be repeated.",
-        show_default="those of gnomAD, ExAC, TOPMed, 1000 Genomes and ESP",
+        help="An INFO key, or CSQ/KEY, that holds a frequency, such as your lab's. It counts beside those "
+        "of gnomAD, ExAC, TOPMed, 1000 Genomes and ESP. May be repeated.",
         rich_help_panel=_WORK,
     ),
 ]

@@ -1,26 +1,48 @@
 """From the user's reference options to an index, built on first use and kept in the cache."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol, Self
 
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.folders import CacheFolders
-from vcf_esm.errors import UsageError
+from vcf_esm.errors import UsageError, WrongAssemblyError
+from vcf_esm.reference.choice import ALL_INDEXES as ALL_INDEXES
+from vcf_esm.reference.choice import assembly_called, assembly_in_header, choose_index
 from vcf_esm.reference.index import TranscriptIndex
 
-ALL_INDEXES = "indexes/*.sqlite"
+
+class VcfHeader(Protocol):
+    @property
+    def meta_lines(self) -> Sequence[str]: ...
+
+    def contig_lengths(self) -> Mapping[str, int]: ...
 
 
 @dataclass(frozen=True)
 class Reference:
-    """Give `gtf` and `fasta`, or `ensembl`, or `index`; or nothing, for the cache's only index."""
+    """Give `gtf` and `fasta`, or `ensembl`, or `index`; or nothing, for the one that the cache has.
+
+    If the cache has two assemblies, `assembly` or the VCF's header chooses.
+    """
 
     gtf: StrPath | None = None
     fasta: StrPath | None = None
     ensembl: int | None = None
     ensembl_server: str | None = None
     index: StrPath | None = None
+    assembly: str | None = None
+    _assembly_of_vcf: str | None = field(default=None, repr=False, compare=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.assembly is not None:
+            object.__setattr__(self, "assembly", assembly_called(self.assembly))
+
+    def for_vcf(self, header: VcfHeader) -> Self:
+        """This reference, with the VCF's header to choose among the cache's assemblies."""
+        return replace(self, _assembly_of_vcf=assembly_in_header(header.meta_lines, header.contig_lengths()))
 
     @property
     def is_given(self) -> bool:
@@ -31,6 +53,14 @@ class Reference:
         return [name for name in (self.gtf, self.fasta, self.index) if name is not None]
 
     def open(self, folders: CacheFolders) -> TranscriptIndex:
+        index = self._open(folders)
+        if self.assembly and index.about.assembly not in (None, self.assembly):
+            raise WrongAssemblyError(
+                f"--assembly is {self.assembly}, but {index.about.annotation} is on {index.about.assembly}"
+            )
+        return index
+
+    def _open(self, folders: CacheFolders) -> TranscriptIndex:
         if (self.gtf is None) != (self.fasta is None):
             raise UsageError("--gtf and --fasta go together")
         if sum(choice is not None for choice in (self.gtf, self.ensembl, self.index)) > 1:
@@ -46,7 +76,7 @@ class Reference:
         elif self.ensembl is not None:
             name = f"ensembl-{self.ensembl}"
         else:
-            return TranscriptIndex(_only_index(folders), folders)
+            return choose_index(folders, self.assembly, self._assembly_of_vcf)
         relative = ALL_INDEXES.replace("*", name)
         for stored in folders.find(relative):
             return TranscriptIndex(stored, folders)
@@ -54,9 +84,10 @@ class Reference:
 
     def open_or_all(self, folders: CacheFolders) -> list[TranscriptIndex]:
         """This one if it is given, else each that the cache has."""
-        return (
-            [self.open(folders)] if self.is_given else list(map(TranscriptIndex, folders.find(ALL_INDEXES)))
-        )
+        if self.is_given:
+            return [self.open(folders)]
+        indexes = map(TranscriptIndex, folders.find(ALL_INDEXES))
+        return [index for index in indexes if self.assembly in (None, index.about.assembly)]
 
     def _build(self, target: Path) -> Path:
         from vcf_esm.reference.build import build_index
@@ -65,25 +96,8 @@ class Reference:
         if self.ensembl is None:
             build_index(Path(self.gtf or ""), Path(self.fasta or ""), target)
         else:
-            from vcf_esm.reference.ensembl import downloaded_release
+            from vcf_esm.reference.ensembl import download_and_index
 
-            folder = target.parent.parent / "downloads" / target.stem
-            with downloaded_release(self.ensembl, self.ensembl_server, folder) as (gtf, fasta):
-                build_index(gtf, fasta, target, f"Ensembl {self.ensembl}")
+            downloads = target.parent.parent / "downloads" / target.stem
+            download_and_index(self.ensembl, self.ensembl_server, target, downloads)
         return target
-
-
-def _only_index(folders: CacheFolders) -> Path:
-    indexes = list({path.name: path for path in reversed(folders.find(ALL_INDEXES))}.values())
-    if not indexes:
-        raise UsageError(
-            "the cache has no transcript index yet: give --gtf and --fasta, or --ensembl RELEASE"
-        )
-    if len(indexes) > 1:
-        choices = "".join(
-            f"\n  --index {path}  ({TranscriptIndex(path, folders).about.annotation})" for path in indexes
-        )
-        raise UsageError(
-            f"the cache has several references; give --gtf and --fasta, --ensembl, or one of:{choices}"
-        )
-    return indexes[0]
