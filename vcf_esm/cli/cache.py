@@ -3,14 +3,25 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
+from vcf_esm.base.folders import CacheFolders
 from vcf_esm.base.progress import log
 from vcf_esm.cli import options
 from vcf_esm.cli.groups import ReferenceOptions, with_groups
-from vcf_esm.commands import alignments, maintenance
+from vcf_esm.commands import alignments, imports, maintenance
+from vcf_esm.knowledge import hpo_store
+from vcf_esm.knowledge.frequencies import FEWEST_ALLELES
+from vcf_esm.reference.source import Reference
 
 app = Typer(help="Import, describe, merge and check caches.", no_args_is_help=True)
+FileAssembly = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="GRCh38 or GRCh37: for a file that does not say, or whose reference is not in the cache yet.",
+    ),
+]
 
 
 @app.command("import")
@@ -41,9 +52,60 @@ def import_alignments(
     log.info(alignments.import_alignments(file, cache, reference))
 
 
+@app.command("import-frequencies")
+def import_frequencies(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Sites VCFs with AF, such as gnomAD's or your cohort's.")
+    ],
+    name: Annotated[
+        str | None, Option(metavar="TEXT", help="What reports call this source. Default: the file's name.")
+    ] = None,
+    min_alleles: Annotated[
+        int,
+        Option(metavar="N", min=0, help="A frequency from fewer alleles is shown, but removes no variant."),
+    ] = FEWEST_ALLELES,
+    assembly: FileAssembly = None,
+    gtf: options.Gtf = None,
+    fasta: options.Fasta = None,
+    index: options.Index = None,
+    cache: options.Cache = None,
+) -> None:
+    """Import population frequencies. Each file stands beside the others, and replaces one of its name."""
+    reference = Reference(gtf, fasta, index=index)
+    log.info(
+        imports.import_frequencies(
+            files, cache, reference, name=name, assembly=assembly, min_alleles=min_alleles
+        )
+    )
+
+
+@app.command("import-clinvar")
+def import_clinvar(
+    file: Annotated[Path, Argument(metavar="FILE", help="ClinVar's clinvar.vcf.gz.")],
+    assembly: FileAssembly = None,
+    gtf: options.Gtf = None,
+    fasta: options.Fasta = None,
+    index: options.Index = None,
+    cache: options.Cache = None,
+) -> None:
+    """Import ClinVar, in the place of an earlier import for that assembly."""
+    log.info(imports.import_clinvar(file, cache, Reference(gtf, fasta, index=index), assembly=assembly))
+
+
+@app.command("import-hpo")
+def import_hpo(
+    folder: Annotated[
+        Path, Argument(metavar="FOLDER", help="Holds hp.obo, phenotype.hpoa and genes_to_phenotype.txt.")
+    ],
+    cache: options.Cache = None,
+) -> None:
+    """Import a release of HPO, in the place of the one that is installed."""
+    log.info(f"Imported HPO of {hpo_store.import_hpo(folder, CacheFolders(cache))}.")
+
+
 @app.command()
 def info(cache: options.Cache = None) -> None:
-    """List the scores, indexes and alignments, and how much of each reference is covered."""
+    """List the scores, indexes and imports, and how much of each reference is covered."""
     print(maintenance.info(cache))
 
 
@@ -54,11 +116,11 @@ def merge(
     ],
     cache: options.Cache = None,
 ) -> None:
-    """Add other caches' scores, indexes and alignments to --cache."""
+    """Add other caches' scores, indexes and imports to --cache."""
     log.info(f"Merged {maintenance.merge(sources, cache):,} new matrices.")
 
 
 @app.command()
 def verify(cache: options.Cache = None) -> None:
-    """Check every stored matrix, index and alignment against its checksum."""
+    """Check every stored matrix, index and import against its checksum."""
     print(maintenance.verify(cache))

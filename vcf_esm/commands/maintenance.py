@@ -14,6 +14,7 @@ from vcf_esm.base.files import StrPath, staged
 from vcf_esm.base.folders import CacheFolders, CacheOption
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.commands.alignments import aligned_share
+from vcf_esm.commands.imported import STORES, imported_files, merge_store, open_store
 from vcf_esm.errors import CacheError, DamagedCacheError, UsageError
 from vcf_esm.model.identity import name_of
 from vcf_esm.model.keys import LLR
@@ -67,6 +68,8 @@ def info(cache: CacheOption = None) -> str:
             lines.append(f"  {name_of(model)} {kind}: {rows:,} sequences ({made})")
     models, alignments = sorted(store.models()), list(map(AlignmentStore, folders.find(ALIGNMENTS)))
     lines += [f"{one.path}: alignments from {one.origin}" for one in alignments]
+    for path in imported_files(folders):
+        lines.append(f"{path}: {open_store(path).describe()}, {path.stat().st_size / 1e6:,.1f} MB")
     for index in map(TranscriptIndex, folders.find(ALL_INDEXES)):
         about = index.about
         lines.append(
@@ -82,10 +85,14 @@ def verify(cache: CacheOption = None) -> str:
     """Read everything. Raises CacheError, naming each damaged file."""
     folders = _existing(cache)
     sound, faults = [], []
-    for path in folders.files:
+    imported = imported_files(folders)
+    for path in [*folders.files, *imported]:
         try:
             if path.name == FILE_NAME:
                 sound.append(f"{path}: {_verify_scores(path):,} matrices, all sound")
+            elif path in imported:
+                open_store(path).verify()
+                sound.append(f"{path}: sound")
             else:
                 (AlignmentStore if path.name == ALIGNMENTS else TranscriptIndex)(path).verify()
                 sound.append(f"{path}: sound")
@@ -97,7 +104,7 @@ def verify(cache: CacheOption = None) -> str:
 
 
 def merge(sources: Sequence[StrPath], cache: CacheOption = None) -> int:
-    """Add the sources' scores, indexes and alignments to the cache, and return how many matrices are new.
+    """Add the sources' scores, indexes and imports to the cache, and return how many matrices are new.
 
     All that is sound is merged before damage in a source is reported.
     """
@@ -105,13 +112,16 @@ def merge(sources: Sequence[StrPath], cache: CacheOption = None) -> int:
     target.refuse_if_read_only()
     origins = _existing(sources)
     for folder in origins.paths:
-        if not any(any(folder.glob(name)) for name in (FILE_NAME, ALIGNMENTS, ALL_INDEXES)):
+        if not any(any(folder.glob(name)) for name in (FILE_NAME, ALIGNMENTS, ALL_INDEXES, *STORES)):
             raise UsageError(f"{folder} is not a cache: it has no {FILE_NAME} and no index")
     store = ScoreStore(target)
     added, faults = store.add([]), []
-    for path in origins.files:
+    imported = imported_files(origins)
+    for path in [*origins.files, *imported]:
         try:
-            if path.name == ALIGNMENTS:
+            if path in imported:
+                merge_store(path, target.writable)
+            elif path.name == ALIGNMENTS:
                 _copy_alignments(path, target.writable / ALIGNMENTS)
             elif path.name != FILE_NAME:
                 _copy_index(path, target.writable / path.parent.name / path.name)

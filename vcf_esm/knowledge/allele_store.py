@@ -4,6 +4,7 @@ docs/cache.md describes the format.
 """
 
 import json
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from vcf_esm.base.database import Database, Format
 from vcf_esm.base.files import DECOMPRESSION_ERRORS
+from vcf_esm.base.text import counted
 from vcf_esm.knowledge.alleles import Change
 from vcf_esm.reference.layout import CONTIG_SHIFT, Key, Loci, unsealed
 
@@ -106,7 +108,7 @@ class Window:
         return self._data[self._values_end :].split()
 
 
-class AlleleStore:
+class AlleleStore(ABC):
     """An imported file, which is never written again. Damage raises DamagedCacheError."""
 
     FORMAT: ClassVar[Format]
@@ -124,12 +126,21 @@ class AlleleStore:
         """The first locus of each contig, by its canonical name."""
         self.window = lru_cache(64)(self._read_window)
 
+    @property
+    def version(self) -> str:
+        return self.source.version
+
+    @staticmethod
+    @abstractmethod
+    def precedence(values: NDArray[Any]) -> NDArray[Any]:
+        """If a file lists an allele twice, the copy with the lower number here counts."""
+
     def describe(self) -> str:
         source = self.source
         dated = f" of {source.version}" if source.version else ""
         return (
             f"{source.kind} from {source.file}{dated} ({source.assembly or 'unknown assembly'}), "
-            f"format {self._database.version}, {self.about['alleles']:,} alleles"
+            f"format {self._database.version}, {counted(self.about['alleles'], 'allele')}"
         )
 
     def find(self, contig: str, spellings: Sequence[Change]) -> bytes | None:

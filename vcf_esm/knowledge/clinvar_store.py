@@ -4,6 +4,7 @@ import json
 import struct
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from vcf_esm.knowledge.allele_store import FOLDER, TABLES, AlleleStore, Window
 from vcf_esm.knowledge.alleles import Change
 from vcf_esm.knowledge.clinvar import ClinVar, read_clinvar
 from vcf_esm.reference.contigs import canonical_name
-from vcf_esm.reference.layout import Loci
+from vcf_esm.reference.layout import CONTIG_SHIFT, Loci
 from vcf_esm.vcf.block import Block
 from vcf_esm.vcf.header import decode
 
@@ -34,6 +35,11 @@ class ClinVarStore(AlleleStore):
         remedy="Delete it, and run `vcf-esm setup` or `vcf-esm cache import-clinvar` again.",
     )
     VALUES = np.dtype([("variation_id", "<u4"), ("classification", "<u4"), ("side", "u1")])
+
+    @staticmethod
+    def precedence(values: NDArray[Any]) -> NDArray[Any]:
+        is_not_pathogenic: NDArray[Any] = values["side"] != PATHOGENIC
+        return is_not_pathogenic
 
     @cached_property
     def label(self) -> str:
@@ -69,6 +75,12 @@ class ClinVarStore(AlleleStore):
         following = self._pathogenic_loci[self._pathogenic_loci.searchsorted(starts - reach)]
         is_near: NDArray[np.bool_] = following < starts + block.ref_lengths + reach
         return is_near
+
+    def pathogenic_positions(self) -> Iterator[tuple[str, int]]:
+        """The contig and position of each allele that is pathogenic, or mostly so."""
+        for locus in self._pathogenic_loci[:-1].tolist():
+            number, position = divmod(locus, 2**CONTIG_SHIFT)
+            yield self.about["contigs"][number - 1], position
 
     def _record(self, values: bytes) -> ClinVar | None:
         variation_id, classification, _ = _UNPACK(values)

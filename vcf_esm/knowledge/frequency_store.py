@@ -4,6 +4,7 @@ import struct
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,13 @@ class FrequencyStore(AlleleStore):
     # The count of homozygotes is stored plus 1, and as 0 if the file has none.
     VALUES = np.dtype([("frequency", "<u2"), ("doubt", "u1"), ("homozygotes", "<u2")])
 
+    @staticmethod
+    def precedence(values: NDArray[Any]) -> NDArray[Any]:
+        """A frequency that is in no doubt comes first, and then the highest."""
+        exponents, digits = np.divmod(values["frequency"].astype(np.int64), 1024)
+        exponents[digits == 0] = 63
+        return (values["doubt"].astype(np.int64) << 16) + 1024 * exponents - digits
+
     def look_up(self, contig: str, spellings: Sequence[Change]) -> Frequency | None:
         values = self.find(contig, spellings)
         if values is not None:
@@ -46,7 +54,7 @@ class FrequencyStore(AlleleStore):
     def describe(self) -> str:
         if self.about["is_whole"]:
             return super().describe()
-        return f"{super().describe()}: all near exons, and elsewhere those over {RAREST_KEPT_EVERYWHERE}"
+        return f"{super().describe()} (all near exons, and elsewhere those over {RAREST_KEPT_EVERYWHERE})"
 
     def _is_kept_whole(self, locus: int) -> bool:
         return bool(self.about["is_whole"] or bisect_right(self._whole_spans, locus) % 2)

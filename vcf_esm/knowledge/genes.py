@@ -10,6 +10,7 @@ from vcf_esm.knowledge.clinvar import ClinVar
 from vcf_esm.knowledge.clinvar_store import BENIGN, PATHOGENIC, ClinVarStore
 from vcf_esm.method.pvs1 import Strength
 from vcf_esm.reference.contigs import canonical_name
+from vcf_esm.reference.intervals import merge
 
 _SPLICE_SITE, _SPLICE_REGION = 2, 8
 # ClinGen's gate for PVS1 asks for 3 pathogenic loss-of-function variants, and for over 10% of all.
@@ -122,7 +123,8 @@ class GeneKnowledge:
             return None
         key = (contig, transcript.id)
         if key not in self._gates:
-            spans = _widened(sorted(transcript.coding_intervals()), _SPLICE_REGION)
+            exons = transcript.coding_intervals()
+            spans = merge((max(0, start - _SPLICE_REGION), end + _SPLICE_REGION) for start, end in exons)
             alleles = self._store.alleles_in(canonical_name(contig), spans, PATHOGENIC)
             truncates = [_truncates(transcript, change) for change, _, _ in alleles]
             self._gates[key] = GeneGate(len(truncates), sum(truncates))
@@ -207,14 +209,3 @@ def _coding_name(position: int, removed: str, added: str) -> str:
     if len(removed) == 1:
         return f"c.{position}{removed}>{added}"
     return f"c.{position}_{position + len(removed) - 1}delins{added}"
-
-
-def _widened(spans: list[tuple[int, int]], margin: int) -> list[tuple[int, int]]:
-    """Spans in order, each with a margin, and joined where they then touch."""
-    joined: list[tuple[int, int]] = []
-    for start, end in spans:
-        if joined and start - margin <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], end + margin)
-        else:
-            joined.append((max(0, start - margin), end + margin))
-    return joined

@@ -8,7 +8,7 @@ from vcf_esm.base.folders import CacheFolders
 from vcf_esm.knowledge.allele_store import AlleleStore
 from vcf_esm.knowledge.allele_store import Source as Source
 from vcf_esm.knowledge.alleles import Change, placements, trimmed
-from vcf_esm.knowledge.assemblies import mismatch
+from vcf_esm.knowledge.assemblies import RefCheck
 from vcf_esm.knowledge.clinvar import ClinVar
 from vcf_esm.knowledge.clinvar_store import ALL_CLINVAR_STORES, ClinVarStore
 from vcf_esm.knowledge.frequencies import Frequency
@@ -98,7 +98,7 @@ class Knowledge:
     def _may_fit(self, store: AlleleStore) -> bool:
         if self._assembly and store.source.assembly:
             return self._assembly == store.source.assembly
-        return self._index is None or not mismatch(store.about["bases"], self._index)
+        return self._index is None or RefCheck(self._index).passes(store.about["bases"])
 
 
 def _assemblies(stores: Sequence[AlleleStore]) -> set[str]:

@@ -1,0 +1,153 @@
+"""What the imports of frequencies and of ClinVar share: the loop over a file, and its assembly."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vcf_esm.base.files import staged
+from vcf_esm.base.folders import CacheFolders
+from vcf_esm.base.scratch import scratch_folder
+from vcf_esm.base.text import printable
+from vcf_esm.errors import MalformedInputError, UsageError, WrongAssemblyError
+from vcf_esm.knowledge.allele_store import BASES, FOLDER, AlleleStore, Source
+from vcf_esm.knowledge.assemblies import Base, RefCheck, declared_assembly
+from vcf_esm.knowledge.sites import Rows, Sites
+from vcf_esm.knowledge.store_writer import Alleles, StoreWriter
+from vcf_esm.reference.contigs import assemblies_named, canonical_name
+from vcf_esm.reference.index import TranscriptIndex
+from vcf_esm.reference.layout import CONTIG_SHIFT, Loci
+from vcf_esm.vcf.block import Block
+from vcf_esm.vcf.header import Header, decode
+from vcf_esm.vcf.reader import VcfReader
+from vcf_esm.vcf.record import Record
+
+_BASES_KEPT = 200
+_FIRST_SAMPLE, _SMALLEST_SAMPLE = 400, 4
+
+
+class Import(ABC):
+    """Reads one VCF into one store. Nothing in the cache changes unless the whole file is read."""
+
+    STORE: ClassVar[type[AlleleStore]]
+    KIND: ClassVar[str]
+
+    def __init__(
+        self, vcf: VcfReader, folders: CacheFolders, indexes: Sequence[TranscriptIndex], assembly: str | None
+    ) -> None:
+        """The file must fit one of `indexes`, if there are any. `assembly` is what the user says it is."""
+        self._vcf, self._path, self.folders = vcf, Path(vcf.source.name), folders
+        self.header, self.file_name = vcf.header, vcf.source.name
+        self.assembly = self._stated_assembly(assembly)
+        self.indexes = [
+            index for index in indexes if not self.assembly or index.about.assembly in (None, self.assembly)
+        ]
+        if indexes and not self.indexes:
+            raise WrongAssemblyError(
+                f"{self.file_name} is on another assembly ({self.assembly}) than the reference "
+                f"({indexes[0].about.assembly}). Import that assembly's file, or to keep both, add "
+                f"--assembly {self.assembly}."
+            )
+        self._checks = [RefCheck(index) for index in self.indexes]
+        self._bases: list[Base] = []
+        self.records = 0
+
+    @abstractmethod
+    def choose(self, sites: Sites, starts: Loci) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+        """For each allele, whether to store it, and its values. `starts` are the records' loci."""
+
+    @abstractmethod
+    def finish(self) -> dict[str, Any]:
+        """Write the store's own parts, and return what its description should add."""
+
+    def see_stored(self, alleles: Alleles) -> None:  # noqa: B027
+        """Called with each batch that is stored."""
+
+    def run(self, name: str, stem: str) -> str:
+        """Write the store, and say what it holds. Its file is named by `stem` and the assembly."""
+        folder = self.folders.writable / FOLDER
+        folder.mkdir(exist_ok=True)
+        # The file's name waits for the assembly, which its REFs may be the first to show.
+        with scratch_folder(folder) as scratch:
+            self.writer = StoreWriter(scratch / "store", self.STORE)
+            for number, block in enumerate(self._vcf.blocks(f"Importing {self._path.name}"), 1):
+                self._check_refs(block, max(_SMALLEST_SAMPLE, _FIRST_SAMPLE // number))
+                self._add(block)
+            self._settle_assembly()
+            about = self.finish()
+            checksum = self.folders.digest(self._path)
+            file = printable(self._path.name)
+            source = Source(self.KIND, name, _date_of(self.header), checksum, self.assembly, file)
+            bases = self._bases[:: len(self._bases) // _BASES_KEPT + 1]
+            self.writer.finish({**about, "source": source._asdict(), "bases": bases})
+            target = folder / f"{stem}-{(self.assembly or 'unknown').replace(' ', '_')}.sqlite"
+            replaces = target.exists()
+            with staged(target) as temporary:
+                (scratch / "store").replace(temporary)
+        summary = f"Imported {self.STORE(target).describe()}, into {target}."
+        if replaces:
+            summary += " It replaces the earlier import of that name."
+        return summary
+
+    def _add(self, block: Block) -> None:
+        self.records += len(block)
+        too_far = block.positions + block.ref_lengths >= 2**CONTIG_SHIFT
+        if too_far.any():
+            raise block.fault(int(too_far.argmax()), "POS is past the end of any chromosome")
+        contigs, counts = block.contig_runs()
+        origin_of = {
+            contig: self.writer.origin_of(canonical_name(decode(contig))) for contig in dict.fromkeys(contigs)
+        }
+        origins = np.repeat([origin_of[contig] for contig in contigs], counts)
+        sites = Sites(block)
+        is_chosen, values = self.choose(sites, origins + block.positions - 1)
+        chosen: Rows = np.flatnonzero(is_chosen)
+        kept, positions, codes, spellings = sites.changes(chosen)
+        alleles = Alleles(origins[sites.records[kept]] + positions, codes, spellings, values[kept])
+        self.see_stored(alleles)
+        self.writer.add(alleles)
+
+    def _stated_assembly(self, given: str | None) -> str | None:
+        declared = declared_assembly(self.header)
+        if declared and given and declared != given:
+            raise WrongAssemblyError(f"{self.file_name} is on another assembly: {declared}, and not {given}")
+        in_name = assemblies_named(self._path.name)
+        return declared or given or (in_name.pop() if len(in_name) == 1 else None)
+
+    def _check_refs(self, block: Block, count: int) -> None:
+        """Sample about `count` records, and give up on each reference that they contradict."""
+        records = [Record(block.line(row)) for row in range(0, len(block), len(block) // count + 1)]
+        bases = [
+            (canonical_name(record.contig), record.position - 1, record.ref[0])
+            for record in records
+            if record.ref and record.ref[0] in BASES and 0 < record.position < 2**CONTIG_SHIFT
+        ]
+        self._bases += bases
+        passing = [check for check in self._checks if check.passes(bases)]
+        if self._checks and not passing:
+            check = self._checks[0]
+            raise WrongAssemblyError(
+                f"{self.file_name} is on another assembly than the reference "
+                f"({check.index.about.assembly or check.index.about.genome}): {check}"
+            )
+        self._checks = passing
+
+    def _settle_assembly(self) -> None:
+        if not self.records:
+            raise MalformedInputError(f"{self.file_name} has no records")
+        possible = {check.index.about.assembly for check in self._checks} - {None}
+        if self.assembly is None and len(possible) > 1:
+            raise UsageError(f"{self.file_name} does not say which assembly it is on. Add --assembly")
+        if self.assembly is None and possible:
+            self.assembly = possible.pop()
+
+
+def _date_of(header: Header) -> str:
+    for line in header.meta_lines:
+        if found := re.match(r"##fileDate=\s*(\d{4})-?(\d\d)-?(\d\d)", line, re.IGNORECASE):
+            return "-".join(found.groups())
+    return ""
