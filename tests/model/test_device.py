@@ -1,6 +1,7 @@
 """The choice of device and the check of a GPU's kernels. The GPUs are pretended, but for `needs_cuda`."""
 
 import logging
+import sys
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from vcf_esm.errors import ModelError, UsageError
 from vcf_esm.model import device, engine
 from vcf_esm.model.device import CPU, choose_device, choose_precision
 from vcf_esm.model.kernels import cpu, cuda, plain
+from vcf_esm.model.keys import LLR
 from vcf_esm.model.network import SAMPLE_PROTEINS
 from vcf_esm.scoring.matrices import PRECISIONS
 
@@ -108,6 +110,13 @@ def test_a_cpu_asked_for_fp16_runs_nothing_rougher(monkeypatch):
     assert [choose_precision(CPU, asked) for asked in ("auto", "fp16")] == ["bf16", "fp32"]
 
 
+def test_a_cpu_without_bf16_instructions_runs_float32_in_its_place(monkeypatch):
+    monkeypatch.setattr(cpu, "has_bf16", lambda: False)
+    scorer = Scorer("esm2-8m", precision="bf16", device="cpu")
+    matrices(scorer, ["MAKQ"])
+    assert scorer.matrices.precisions(LLR, "MAKQ") == {"fp32"}
+
+
 def test_without_private_operators_the_public_ones_give_the_same(proteins, tmp_path, monkeypatch):
     expected = matrices(Scorer("esm2-8m", tmp_path, precision="fp32", device="cpu"), [proteins["TTR"]])
     monkeypatch.setattr(cpu, "_OPERATORS", ("_no_such_operator",))
@@ -119,10 +128,9 @@ def test_without_private_operators_the_public_ones_give_the_same(proteins, tmp_p
 def packed_attention(query, key, value, bounds, key_bounds, longest, longest_key):
     """What FlashAttention's call for packed sequences promises."""
     assert bounds.dtype == torch.int32 and longest == longest_key == bounds.diff().max()
-    sequence = torch.bucketize(torch.arange(len(query)), bounds, right=True)
-    parts = (part.transpose(0, 1).float() for part in (query, key, value))
-    attended = torch.nn.functional.scaled_dot_product_attention(*parts, sequence[:, None] == sequence)
-    return attended.transpose(0, 1).to(query.dtype)
+    sequences = torch.stack([query, key, value]).transpose(1, 2).float().split(bounds.diff().tolist(), 2)
+    attended = [torch.nn.functional.scaled_dot_product_attention(*parts[:, None])[0] for parts in sequences]
+    return torch.cat(attended, 1).transpose(0, 1).to(query.dtype)
 
 
 def leaking(query, key, value, bounds, *_):
@@ -134,6 +142,21 @@ def misscaled(query, *rest):
     return packed_attention(query * 0.8, *rest)
 
 
+def wrong_if(is_affected):
+    """As a library that has another kernel for some batches."""
+
+    def attention(query, key, value, bounds, key_bounds, longest, longest_key):
+        chosen = misscaled if is_affected(len(query), longest) else packed_attention
+        return chosen(query, key, value, bounds, key_bounds, longest, longest_key)
+
+    return attention
+
+
+def forgetting_far_keys(query, key, value, bounds, *_):
+    cuts = torch.cat([bounds, (bounds[:-1] + 512).minimum(bounds[1:])]).unique()
+    return packed_attention(query, key, value, cuts, cuts, cuts.diff().max(), cuts.diff().max())
+
+
 def failing(*_):
     raise RuntimeError("FlashAttention only supports Ampere GPUs or newer.")
 
@@ -143,6 +166,7 @@ def with_gpu_kernels(monkeypatch):
     """A scorer that runs a GPU's kernels on the CPU, around the attention that it is given."""
 
     def make(attention):
+        monkeypatch.setattr(cuda.CudaKernels, "batch_tokens", 2400)
         monkeypatch.setattr(engine, "kernels_for", lambda *_: cuda.CudaKernels(CPU, torch.float16))
         monkeypatch.setattr(engine, "choose_precision", lambda *_: "fp16")
         monkeypatch.setattr(cuda, "_packed_attention", lambda _: attention)
@@ -167,7 +191,7 @@ def test_a_cpu_uses_what_a_gpu_stored_unless_asked_for_float32(with_gpu_kernels)
 
 def test_an_overflow_after_the_check_stores_nothing(with_gpu_kernels):
     def overflowing(query, *rest):
-        return packed_attention(query, *rest) * (1e9 if len(query) > 150 else 1)
+        return packed_attention(query, *rest) * (1e9 if len(query) == 192 else 1)
 
     scorer = with_gpu_kernels(overflowing)
     with pytest.raises(ModelError, match=r"not numbers, in fp16.*--precision fp32"):
@@ -176,7 +200,15 @@ def test_an_overflow_after_the_check_stores_nothing(with_gpu_kernels):
 
 
 @pytest.mark.parametrize(
-    ("attention", "message"), [(leaking, "disagree"), (misscaled, "disagree"), (failing, "Ampere")]
+    ("attention", "message"),
+    [
+        (leaking, "disagree"),
+        (failing, "Ampere"),
+        pytest.param(wrong_if(lambda _, longest: longest > 128), "disagree", id="over 128 residues"),
+        pytest.param(wrong_if(lambda _, longest: longest <= 128), "disagree", id="up to 128 residues"),
+        pytest.param(wrong_if(lambda tokens, _: tokens > 2000), "disagree", id="full batches"),
+        (forgetting_far_keys, "disagree"),
+    ],
 )
 def test_wrong_gpu_kernels_store_nothing(with_gpu_kernels, attention, message):
     scorer = with_gpu_kernels(attention)
@@ -185,8 +217,30 @@ def test_wrong_gpu_kernels_store_nothing(with_gpu_kernels, attention, message):
     assert scorer.store.models() == set()
 
 
+def test_kernels_that_fail_the_check_give_way_to_their_fallback(with_gpu_kernels, warnings, monkeypatch):
+    class Wrong(cuda.CudaKernels):
+        fallback = cuda.CudaKernels(CPU, torch.float16)
+
+        def attend(self, projected, batch):
+            return projected[:, 2]
+
+    scorer = with_gpu_kernels(packed_attention)
+    monkeypatch.setattr(engine, "kernels_for", lambda *_: Wrong(CPU, torch.float16))
+    (found,) = matrices(scorer, [SAMPLE_PROTEINS[0]])
+    assert np.abs(found - slow_esm.llr(slow_esm.fair_esm("esm2-8m"), SAMPLE_PROTEINS[0])).mean() < 0.01
+    assert ["torch's own are used" in warning for warning in warnings] == [True]
+
+
+def test_without_triton_a_gpu_gets_torchs_own_kernels(machine, monkeypatch):
+    machine()
+    monkeypatch.setitem(sys.modules, "vcf_esm.model.kernels.triton_kernels", None)
+    monkeypatch.setattr(device, "triton_compiles", device.triton_compiles.__wrapped__)
+    assert type(device.kernels_for(torch.device("cuda"), "fp16")) is cuda.CudaKernels
+
+
 @needs_cuda
 def test_a_real_gpu_refuses_wrong_attention(monkeypatch):
+    monkeypatch.setattr(device, "triton_compiles", lambda _: False)
     if not cuda.has_fp16(torch.device("cuda")):
         pytest.skip("needs tensor cores")
     monkeypatch.setattr(cuda, "_packed_attention", lambda _: lambda query, key, value, *_: value)
@@ -195,14 +249,19 @@ def test_a_real_gpu_refuses_wrong_attention(monkeypatch):
 
 
 @needs_cuda
-@pytest.mark.parametrize("packed", [True, False], ids=["packed", "one by one"])
-def test_a_real_gpu_keeps_the_sequences_of_a_full_batch_apart(proteins, packed, monkeypatch):
-    if not packed:
+@pytest.mark.parametrize("kernels", ["fused", "packed", "one by one"])
+def test_a_real_gpu_keeps_the_sequences_of_a_full_batch_apart(proteins, kernels, warnings, monkeypatch):
+    if kernels != "fused":
+        monkeypatch.setattr(device, "triton_compiles", lambda _: False)
+    elif not device.triton_compiles(torch.device("cuda")):
+        pytest.skip("needs Triton")
+    if kernels == "one by one":
         monkeypatch.setattr(cuda, "_packed_attention", lambda _: None)
     sequences = [proteins["NPC1"][:length] for length in range(1, 1023, 6)]
     found = matrices(Scorer("esm2-8m", device="cuda"), sequences)
     for sequence, matrix in list(zip(sequences, found, strict=True))[::10]:
         assert np.abs(matrix - slow_esm.llr(slow_esm.fair_esm("esm2-8m"), sequence)).mean() < 0.01
+    assert warnings == []
 
 
 @needs_cuda

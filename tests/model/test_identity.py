@@ -156,3 +156,11 @@ print([vcf_esm.Scorer(model).model.name for model in sys.argv[1:]], "torch" in s
         [sys.executable, "-c", code, tmp_path / "same-files", changed_form], text=True
     )
     assert printed == "['esm2-8m', 'esm2-8m'] False\n"
+
+
+def test_a_scorer_of_another_model_keeps_the_options(tmp_path):
+    scorer = Scorer(cache=tmp_path, cached_only=True, precision="int8")
+    other = scorer.with_model(NAMED_MODELS["esm2-8m"])
+    assert (other.model.name, other.cached_only, other.precision) == ("esm2-8m", True, "int8")
+    assert other.folders.paths == scorer.folders.paths
+    assert scorer.with_model(NAMED_MODELS["esm2-650m"]) is scorer

@@ -4,6 +4,7 @@ import torch
 from model_helpers import matrices
 
 from vcf_esm import Scorer
+from vcf_esm.method.mutation import mutation_of
 from vcf_esm.model.device import CPU
 from vcf_esm.model.engine import Engine
 from vcf_esm.model.kernels import cpu, int8
@@ -39,6 +40,20 @@ def test_a_protein_scores_the_same_in_any_company(engine, proteins):
     (alone,) = engine.run([own])
     (found,) = (results[own] for results in engine.run([other, own, other[:33]]) if own in results)
     assert np.array_equal(found[LLR], alone[own][LLR])
+
+
+@pytest.mark.parametrize("runs", ["indel missense", "missense indel", "indel+missense"])
+def test_a_missense_score_does_not_depend_on_an_indel_of_the_protein(proteins, tmp_path, runs):
+    protein = proteins["TTR"]
+    mutations = {
+        "missense": mutation_of(protein, protein[:49] + "W" + protein[50:]),
+        "indel": mutation_of(protein, protein[:30] + protein[31:]),
+    }
+    (expected,) = matrices(Scorer("esm2-8m", tmp_path, precision="int8", device="cpu"), [protein])
+    scorer = Scorer("esm2-8m", precision="int8", device="cpu")
+    for run in runs.split():
+        assert all(scorer.score([mutations[name] for name in run.split("+")]))
+    assert np.array_equal(scorer.matrix(protein) / 1000, expected)
 
 
 def test_int8_gives_nothing_for_indels():

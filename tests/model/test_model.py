@@ -57,7 +57,9 @@ def test_the_file_of_weights_leaves_memory_once_loaded(tmp_path):
     ("device", "short", "tolerance"),
     [("cpu", "bf16", 0.03), pytest.param("cuda", "fp16", 0.01, marks=needs_cuda)],
 )
-def test_16_bits_stay_near_float32(proteins, device, short, tolerance, tmp_path):
+def test_16_bits_stay_near_float32(proteins, device, short, tolerance, tmp_path, monkeypatch):
+    # Emulated where the processor lacks it: slow, but with the same rounding.
+    monkeypatch.setattr("vcf_esm.model.kernels.cpu.has_bf16", lambda: True)
     sequences = [proteins["TTR"], proteins["MC4R"], proteins["DSC2"]]
     rough, exact = (
         np.concatenate(

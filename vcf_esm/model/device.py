@@ -51,9 +51,11 @@ def choose_precision(device: torch.device, asked: str = "auto") -> str:
     """What was asked for if the device has kernels for it, and else a more exact precision that it has."""
     if device.type == "cuda":
         return "fp16" if asked != "fp32" and cuda.has_fp16(device) else "fp32"
-    if asked in ("fp32", "bf16") or (asked == "int8" and int8.has_int8()):
-        return asked
-    return "bf16" if asked != "fp16" and cpu.has_bf16() else "fp32"
+    if asked == "int8" and int8.has_int8():
+        return "int8"
+    if asked in ("auto", "bf16", "int8") and cpu.has_bf16():
+        return "bf16"
+    return "fp32"
 
 
 def has_bf16(device: torch.device) -> bool:
@@ -64,9 +66,30 @@ def kernels_for(device: torch.device, precision: str) -> PlainKernels:
     if precision == "int8":
         return int8.Int8Kernels(device, _DTYPES[choose_precision(device)])
     dtype = _DTYPES[precision]
+    if device.type == "cuda" and precision == "fp16" and triton_compiles(device):
+        from vcf_esm.model.kernels.fused import FusedKernels
+
+        return FusedKernels(device, dtype)
     if device.type == "cuda":
         return cuda.CudaKernels(device, dtype)
     return cpu.CpuKernels(device, dtype) if cpu.has_onednn(dtype) else PlainKernels(device, dtype)
+
+
+@cache
+def triton_compiles(device: torch.device) -> bool:
+    """Try Triton, which comes with torch on Linux, but needs a C compiler and Python's headers."""
+    # It supports the cards that have bf16.
+    if not cuda.has_bf16(device):
+        return False
+    try:
+        from vcf_esm.model.kernels.triton_kernels import compile_all
+
+        compile_all(device)
+    except Exception as error:  # Each missing tool raises an error of another class.
+        reason = str(error).strip().partition("\n")[0]
+        log.info(f"Triton does not compile here ({reason}), so torch's own GPU kernels are used.")
+        return False
+    return True
 
 
 def _why_unseen() -> str | None:

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from vcf_esm.base.progress import log
 from vcf_esm.errors import ModelError
-from vcf_esm.method.matrix import AMINO_ACIDS, SCALE, Matrix, quantize
+from vcf_esm.method.matrix import SCALE, Matrix, quantize
+from vcf_esm.model import self_check
 from vcf_esm.model.checkpoint import Checkpoint
-from vcf_esm.model.device import CPU, choose_device, choose_precision, kernels_for
+from vcf_esm.model.device import choose_device, choose_precision, kernels_for
 from vcf_esm.model.head_network import describe, load_network
 from vcf_esm.model.heads import INDEL_PATH, Head
 from vcf_esm.model.identity import Model
@@ -20,10 +21,7 @@ from vcf_esm.model.kernels.cuda import CudaKernels
 from vcf_esm.model.kernels.plain import PlainKernels
 from vcf_esm.model.keys import LLR, PLL, MatrixKind
 from vcf_esm.model.loading import load_checkpoint
-from vcf_esm.model.network import ALPHABET, SAMPLE_PROTEINS, Network, Pass
-
-# Of the mean LLR error in a protein: over three times what rounding gives.
-_TOLERANCE = {"fp32": 0.01, "fp16": 0.1}
+from vcf_esm.model.network import Network, Pass
 
 Results = dict[str, dict[MatrixKind, Matrix]]
 """For each sequence of a batch: its per-residue matrices, and its PLL as a matrix of one cell.
@@ -47,12 +45,7 @@ class Engine:
         self.model = model
         self.device = choose_device(device)
         self.precision = choose_precision(self.device, precision)
-        if precision not in ("auto", self.precision):
-            log.info(
-                f"There are no {precision} kernels for {self.device} here, so it runs in {self.precision}."
-            )
         kernels = kernels_for(self.device, self.precision)
-        self.batch_tokens = kernels.batch_tokens
         self._scores_indels = self.precision != "int8"
         self._heads = {
             head.kind: load_network(head).to(self.device)
@@ -60,19 +53,9 @@ class Engine:
             if self._scores_indels or head.field != INDEL_PATH
         }
         checkpoint = load_checkpoint(model)
-        try:
-            self.network = Network(checkpoint, kernels)
-        except (KeyError, ValueError) as error:
-            raise ModelError(f"{model.name} is not an ESM-2 or ESM1b language model ({error!r})") from error
-        except torch.OutOfMemoryError as error:
-            raise ModelError(
-                f"the weights of {model.name} do not fit in the memory of {self.device}"
-            ) from error
-        self._columns = torch.tensor(
-            [ALPHABET.get_idx(residue) for residue in AMINO_ACIDS], device=self.device
-        )
+        self._load(checkpoint, kernels)
         if isinstance(kernels, CudaKernels):
-            self._check_kernels(checkpoint)
+            self._check_or_fall_back(checkpoint, kernels)
 
     def run(self, sequences: Iterable[str]) -> Iterator[Results]:
         """Results by batch, in order. A CPU starts a batch only when asked for it; a GPU works one ahead."""
@@ -86,29 +69,55 @@ class Engine:
 
     @property
     def _remedy(self) -> str:
-        options = ["--precision fp32"] * (self.precision != "fp32")
-        options += ["--device cpu"] * (self.device.type == "cuda")
+        options = []
+        if self.precision != "fp32":
+            options.append("--precision fp32")
+        if self.device.type == "cuda":
+            options.append("--device cpu")
         return f"Use {', or '.join(options)}." if options else ""
 
-    def _check_kernels(self, checkpoint: Checkpoint) -> None:
-        """Against plain float32 on the CPU. Two sequences show too whether a batch keeps them apart."""
-        sequences = [SAMPLE_PROTEINS[0], SAMPLE_PROTEINS[0][10:40]]
-        plain = Network(checkpoint, PlainKernels(CPU, torch.float32))(sequences)
-        expected = self._llr(plain).numpy()
+    def _load(self, checkpoint: Checkpoint, kernels: PlainKernels) -> None:
+        self.batch_tokens = kernels.batch_tokens
+        name = self.model.name
         try:
-            found = {key: own[LLR] for results in self.run(sequences) for key, own in results.items()}
-        except RuntimeError as error:
+            self.network = Network(checkpoint, kernels)
+        except (KeyError, ValueError) as error:
+            raise ModelError(f"{name} is not an ESM-2 or ESM1b language model ({error!r})") from error
+        except torch.OutOfMemoryError as error:
+            raise ModelError(f"the weights of {name} do not fit in the memory of {self.device}") from error
+
+    def _check_or_fall_back(self, checkpoint: Checkpoint, kernels: CudaKernels) -> None:
+        try:
+            self._check_kernels(checkpoint)
+        except ModelError:
+            if kernels.fallback is None:
+                raise
+            log.warning("Triton's kernels fail their check on this GPU, so torch's own are used.")
+            self.network.layers.clear()
+            self._load(checkpoint, kernels.fallback)
+            self._check_kernels(checkpoint)
+
+    def _check_kernels(self, checkpoint: Checkpoint) -> None:
+        """Raise a ModelError unless the trial batches get the scores of plain float32."""
+        try:
+            expected = self_check.expected_llr(checkpoint, self.device)
+            trials = self_check.trial_batches(self.batch_tokens)
+            batches = [results for trial in trials for results in self.run(trial)]
+        except ModelError:
+            raise
+        except Exception as error:  # Triton's errors share no class with torch's.
             reason = str(error).strip().partition("\n")[0]
             raise ModelError(
                 f"the {self.precision} kernels fail on {self.device} ({reason}). {self._remedy}"
             ) from error
-        for sequence, rows in zip(sequences, plain.residues, strict=True):
-            gap = np.abs(found[sequence] / SCALE - expected[rows]).mean()
-            if not gap <= _TOLERANCE[self.precision]:
-                raise ModelError(
-                    f"the {self.precision} kernels on {self.device} disagree with plain float32 on a test "
-                    f"protein (mean LLR error {gap:.2f}), so nothing was scored. {self._remedy}"
-                )
+        for results in batches:
+            for sequence in results.keys() & expected.keys():
+                gap = np.abs(results[sequence][LLR] / SCALE - expected[sequence].numpy()).mean()
+                if not gap <= self_check.TOLERANCE[self.precision]:
+                    raise ModelError(
+                        f"the {self.precision} kernels on {self.device} disagree with plain float32 on a "
+                        f"test protein (mean LLR error {gap:.2f}), so nothing was scored. {self._remedy}"
+                    )
 
     def _start_next(self, waiting: deque[str]) -> _RunningBatch:
         while True:
@@ -141,19 +150,13 @@ class Engine:
 
     def _outputs(self, result: Pass) -> dict[MatrixKind, Tensor]:
         """Everything that is kept of a pass, one row for each token."""
-        outputs = {LLR: self._llr(result)}
+        outputs = {LLR: result.llr()}
         if self._scores_indels:
             outputs[PLL] = result.log_probabilities.gather(1, result.tokens[:, None])
         if self._heads:
             sites = describe(result)
             outputs |= {kind: head(sites) for kind, head in self._heads.items()}
         return outputs
-
-    def _llr(self, result: Pass) -> Tensor:
-        columns = self._columns.to(result.tokens.device)
-        own = result.log_probabilities.gather(1, result.tokens[:, None])
-        is_standard = (result.tokens[:, None] == columns).any(1, keepdim=True)
-        return (result.log_probabilities[:, columns] - own) * is_standard
 
     def _finish(self, batch: _RunningBatch) -> Results:
         if batch.copied:

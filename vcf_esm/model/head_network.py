@@ -11,10 +11,9 @@ from vcf_esm.errors import ModelError
 from vcf_esm.method.matrix import AMINO_ACIDS
 from vcf_esm.method.tiling import WINDOW
 from vcf_esm.model.heads import DDG, INDEL_PATH, PATH, Head
-from vcf_esm.model.network import ALPHABET, Pass, to_device
+from vcf_esm.model.network import RESIDUE_TOKENS, Pass, to_device
 
 _RESIDUES = len(AMINO_ACIDS)
-_RESIDUE_TOKENS = [ALPHABET.get_idx(residue) for residue in AMINO_ACIDS]
 # How far to each side the model's certainty is averaged: from the residue alone to the whole window.
 _REACHES = (0, 1, 4, 16, 64, WINDOW)
 _PROFILE = 2 * _RESIDUES + 3 * len(_REACHES)
@@ -46,7 +45,7 @@ def describe(result: Pass) -> Sites:
     for rows in result.residues:
         bounds[:, rows] = [[rows.start], [rows.stop]]
     start, end = to_device(bounds, device)
-    columns = to_device(np.array(_RESIDUE_TOKENS), device)
+    columns = to_device(RESIDUE_TOKENS, device)
 
     own = result.log_probabilities.gather(1, result.tokens[:, None])
     standard = result.log_probabilities[:, columns]
@@ -60,7 +59,7 @@ def describe(result: Pass) -> Sites:
     for reach in _REACHES:
         low, high = torch.maximum(place - reach, start), torch.minimum(place + reach + 1, end)
         around.append(((totals[high] - totals[low]) / (high - low)[:, None]).float())
-    llr = (standard - own) * wild_type.sum(1, keepdim=True)
+    llr = result.llr()
     return Sites(
         torch.cat([result.hidden, standard, wild_type, *around], 1), llr, wild_type, own, end - start
     )
@@ -123,7 +122,7 @@ class HeadNetwork(nn.Module):
 
 
 class IndelNetwork(HeadNetwork):
-    """Its columns are those of `scores.indel_traits`."""
+    """Its columns are those of `method.indel_traits`."""
 
     def forward(self, sites: Sites) -> Tensor:
         harm = super().forward(sites)

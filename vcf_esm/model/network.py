@@ -13,6 +13,7 @@ import torch
 from esm.data import Alphabet
 from torch import Tensor
 
+from vcf_esm.method.matrix import AMINO_ACIDS
 from vcf_esm.method.tiling import WINDOW
 from vcf_esm.model.checkpoint import Checkpoint
 from vcf_esm.model.kernels.plain import Affine, Batch, LayerWeights, PlainKernels, normalize
@@ -20,6 +21,7 @@ from vcf_esm.model.kernels.plain import Affine, Batch, LayerWeights, PlainKernel
 ALPHABET = Alphabet.from_architecture("ESM-1b")
 _TOKEN_OF_BYTE = np.array([ALPHABET.tok_to_idx.get(chr(byte), ALPHABET.get_idx("X")) for byte in range(256)])
 _TOKEN_OF_BYTE[[ord("<"), ord(">")]] = ALPHABET.cls_idx, ALPHABET.eos_idx
+RESIDUE_TOKENS = np.array([ALPHABET.get_idx(residue) for residue in AMINO_ACIDS])
 # Training dropped 12% of the embeddings, so they are scaled by this even when nothing is masked.
 TOKEN_DROPOUT_SCALE = 0.88
 _FIRST_LEARNED_POSITION = 2
@@ -54,6 +56,13 @@ class Pass:
     log_probabilities: Tensor
     residues: list[slice]
     """The rows that hold each sequence's residues."""
+
+    def llr(self) -> Tensor:
+        """Return the LLR of each token's 20 substitutions: zeros where it is no standard residue."""
+        columns = to_device(RESIDUE_TOKENS, self.tokens.device)
+        own = self.log_probabilities.gather(1, self.tokens[:, None])
+        is_standard = (self.tokens[:, None] == columns).any(1, keepdim=True)
+        return (self.log_probabilities[:, columns] - own) * is_standard
 
 
 class Network:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.pipeline.limits import COMMON, Limits
+from vcf_esm.scoring.job import Job
 from vcf_esm.scoring.plan import Plan, Priority
-from vcf_esm.scoring.scorer import Job, Scorer, duration
+from vcf_esm.scoring.scorer import Scorer, duration
 
 OUT_OF_TIME = (
     "--time-limit was reached before the model had done all. "

@@ -1,4 +1,4 @@
-"""The model's work: the windows and indels that results need, most worthwhile first."""
+"""Cache misses are collected in a `Plan`: the windows and indels that the model must run."""
 
 import heapq
 from collections import defaultdict
@@ -11,7 +11,7 @@ from vcf_esm.method.tiling import WINDOW, window_starts
 
 
 class ProteinWindow(NamedTuple):
-    """A short protein is its own only window."""
+    """A stretch of a protein that the model sees at once. A short protein is one window."""
 
     protein: str
     start: int
@@ -25,7 +25,7 @@ Need = ProteinWindow | IndelPair
 
 
 class Priority(NamedTuple):
-    """Why a pass is wanted. The lowest runs first."""
+    """How urgent a need is. Priorities sort field by field, and the lowest runs first."""
 
     is_common: bool = False
     decays: bool = False
@@ -38,10 +38,24 @@ _FIRST = Priority()
 
 
 def sequences_of(need: Need) -> tuple[str, ...]:
-    return need if isinstance(need, IndelPair) else (need.sequence,)
+    """Return the sequences that the model runs for a need."""
+    if isinstance(need, IndelPair):
+        return need
+    return (need.sequence,)
+
+
+class _Group(NamedTuple):
+    """Needs that share sequences, and so belong in one shard."""
+
+    residues: int
+    first_sequence: str
+    """Orders groups of the same size alike on every machine."""
+    needs: set[Need]
 
 
 class Plan:
+    """A set of needs. Each keeps the priority of every variant that asked for it, and runs by the best."""
+
     def __init__(self) -> None:
         self._priorities: dict[Need, set[Priority]] = {}
         self.has_frequencies: bool | None = None
@@ -76,43 +90,58 @@ class Plan:
         return {need for need in self._priorities if isinstance(need, IndelPair)}
 
     def where(self, is_kept: Callable[[Need], bool]) -> "Plan":
-        return self._with({need: why for need, why in self._priorities.items() if is_kept(need)})
+        """Keep the needs that pass a test."""
+        return self._with({need: own for need, own in self._priorities.items() if is_kept(need)})
 
     def for_reasons(self, is_kept: Callable[[Priority], bool]) -> "Plan":
-        kept = ((need, set(filter(is_kept, why))) for need, why in self._priorities.items())
-        return self._with({need: why for need, why in kept if why})
+        """Keep the priorities that pass a test, and the needs that still have one."""
+        narrowed = {}
+        for need, priorities in self._priorities.items():
+            kept = set(filter(is_kept, priorities))
+            if kept:
+                narrowed[need] = kept
+        return self._with(narrowed)
 
     def shard(self, number: int, shards: int) -> "Plan":
-        """The costliest group goes to the emptiest shard, until none is left. They count from 1."""
+        """Return one of several shares of about equal work. They count from 1.
+
+        The largest group that is left always goes to the shard with the fewest residues.
+        """
         if shards == 1:
             return self
-        groups = sorted(self._groups_sharing_passes(), key=lambda group: group[:2], reverse=True)
+        groups = sorted(
+            self._groups(), key=lambda group: (group.residues, group.first_sequence), reverse=True
+        )
         loads = [(0, shard) for shard in range(1, min(shards, len(groups)) + 1)]
         share: set[Need] = set()
-        for cost, _, needs in groups:
-            load, shard = loads[0]
-            heapq.heapreplace(loads, (load + cost, shard))
-            if shard == number:
-                share |= needs
-        return self.where(share.__contains__)
+        for group in groups:
+            load, emptiest = loads[0]
+            heapq.heapreplace(loads, (load + group.residues, emptiest))
+            if emptiest == number:
+                share |= group.needs
+        return self.where(lambda need: need in share)
 
     def _with(self, priorities: dict[Need, set[Priority]]) -> "Plan":
         plan = copy(self)
         plan._priorities = priorities
         return plan
 
-    def _groups_sharing_passes(self) -> Iterator[tuple[int, str, set[Need]]]:
-        """Needs with no sequence in common with the rest, with their residues and a name to order them by."""
-        users = defaultdict(list)
+    def _groups(self) -> Iterator[_Group]:
+        """Split the needs into groups that have no sequence in common."""
+        needs_by_sequence = defaultdict(list)
         for need in self._priorities:
             for sequence in sequences_of(need):
-                users[sequence].append(need)
-        while users:
-            group, reached, frontier = set(), [], [next(reversed(users))]
-            while frontier:
-                if (sequence := frontier.pop()) in users:
-                    reached.append(sequence)
-                    for need in users.pop(sequence):
-                        group.add(need)
-                        frontier += sequences_of(need)
-            yield sum(map(len, reached)), min(reached), group
+                needs_by_sequence[sequence].append(need)
+        while needs_by_sequence:
+            needs = set()
+            visited = []
+            to_visit = [next(reversed(needs_by_sequence))]
+            while to_visit:
+                sequence = to_visit.pop()
+                if sequence not in needs_by_sequence:
+                    continue
+                visited.append(sequence)
+                for need in needs_by_sequence.pop(sequence):
+                    needs.add(need)
+                    to_visit += sequences_of(need)
+            yield _Group(sum(map(len, visited)), min(visited), needs)

@@ -38,6 +38,8 @@ class CudaKernels(PlainKernels):
     # A GPU needs many rows to fill it.
     batch_tokens = 65536
     row_multiple = 32
+    fallback: "CudaKernels | None" = None
+    """The kernels to try if these fail their check."""
 
     def linear(self, weights: Affine, dtype: torch.dtype) -> Linear:
         """cuBLAS can apply GELU inside a product, but in its tanh form, which is too rough for float32."""

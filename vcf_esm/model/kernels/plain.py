@@ -15,7 +15,8 @@ class Affine(NamedTuple):
     bias: Tensor
 
     def to(self, device: torch.device, dtype: torch.dtype = torch.float32) -> "Affine":
-        return Affine(self.weight.to(device, dtype), self.bias.to(device, dtype))
+        # In two steps, so that a GPU does the conversion itself.
+        return Affine(self.weight.to(device).to(dtype), self.bias.to(device).to(dtype))
 
 
 class LayerWeights(NamedTuple):
