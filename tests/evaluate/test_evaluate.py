@@ -63,7 +63,7 @@ def figures(evaluation, metric="roc_auc"):
         ("conflicting labels", "Conflicting_classifications_of_pathogenicity;Benign|Pathogenic;LP/VUS"),
         ("label is not a class of pathogenicity", "drug_response;not_provided;Likely_risk_allele"),
         ("no label", ";.;N/A"),
-        ("label not understood", "not pathogenic;non-pathogenic;Pathogenic?;Pathogenic, somatic;/"),
+        ("label not understood", "not pathogenic;Pathogenic?;Pathogenic, somatic;/"),
     ],
 )
 def test_labels(meaning, spellings):

@@ -4,6 +4,7 @@ import csv
 import gzip
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -47,7 +48,9 @@ def read_text(path: StrPath) -> str:
 
 def column_key(name: str) -> str:
     """`Protein ID` and `protein_id` name the same column."""
-    return re.sub(r"[\s_-]+", "_", name.strip().lstrip("#").strip().lower())
+    # In an ASCII locale, an accent that was typed in an option arrives as its bytes.
+    text = unicodedata.normalize("NFC", name.encode("utf-8", "surrogateescape").decode("utf-8", "replace"))
+    return re.sub(r"[\s_-]+", "_", text.strip().lstrip("#").strip().lower())
 
 
 @dataclass(frozen=True)

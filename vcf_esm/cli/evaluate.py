@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 
 from vcf_esm.cli import options
 from vcf_esm.cli.groups import ReferenceOptions, ScorerOptions
+from vcf_esm.cli.name_options import NameColumns, Sheet, table_layout
 
 _TRUTH, _STATISTICS = "Columns or INFO fields", "Statistics"
 Label = Annotated[
@@ -78,7 +79,10 @@ def evaluate(
     scorer: ScorerOptions,
     context: Context,
     labelled: Annotated[
-        str, Argument(metavar="IN", help="A labelled VCF, BCF or table, scored or not; - is standard input.")
+        str,
+        Argument(
+            metavar="IN", help="A labelled VCF, BCF, table or workbook, scored or not; - is standard input."
+        ),
     ],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="Write tables, JSON and plots here too.")
@@ -96,6 +100,8 @@ def evaluate(
     resamples: Resamples = 1000,
     seed: Seed = 0,
     transcripts: options.Transcripts = None,
+    name_columns: NameColumns = None,
+    sheet: Sheet = None,
 ) -> None:
     """Measure the scores against your own clinical labels or assay."""
     from vcf_esm.evaluate import Question, Settings, Signed
@@ -119,6 +125,7 @@ def evaluate(
         scorer,
         proteins=proteins,
         transcripts=transcripts,
+        layout=table_layout(name_columns, sheet),
         settings=Settings(resamples, seed, min_labels),
         insist_on_model=bool(context.params["heads"])
         or (model_source is not None and model_source.name != "DEFAULT"),

@@ -1,6 +1,5 @@
 """From variants to figures: each kind of change, each score and each subset apart."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +10,7 @@ from vcf_esm.errors import MalformedInputError
 from vcf_esm.evaluate.bands import Band, bands_of_points
 from vcf_esm.evaluate.labels import PATHOGENIC, UNCERTAIN, UNKNOWN
 from vcf_esm.evaluate.mixture import Mixture, fit_mixture
-from vcf_esm.evaluate.question import LLR, OWN_SCORES, PATH_FIELD, STOP, Signed
+from vcf_esm.evaluate.question import LLR, OWN_SCORES, STOP, Signed
 from vcf_esm.evaluate.statistics import (
     ROC_AUC,
     SPEARMAN,
@@ -46,6 +45,8 @@ class Comparison:
 
 @dataclass
 class Result:
+    """The figures of one score, on one subset of one kind of change."""
+
     kind: str
     score: Signed
     subset: str
@@ -68,6 +69,8 @@ class Result:
 
 @dataclass
 class Evaluation:
+    """All that `evaluate` measured."""
+
     variants: LabelledVariants
     settings: Settings
     results: list[Result]
@@ -76,23 +79,20 @@ class Evaluation:
 
 
 def analyse(variants: LabelledVariants, settings: Settings) -> Evaluation:
+    """Measure each of our scores on each kind of change that has it."""
     if not variants.kept:
         reasons = "; ".join(f"{count:,}: {reason}" for reason, count in variants.left_out.most_common(6))
         raise MalformedInputError(
             f"{variants.source} has no variant with {variants.truth} and a score ({reasons or 'no rows'})"
         )
     classified = [variant for variant in variants.kept if variant.truth != UNCERTAIN]
-    parts = [
-        (kind, name, subset, members)
-        for kind in KINDS
-        for name in OWN_SCORES
-        for subset, members in _subsets(
-            [variant for variant in classified if variant.kind == kind and name in variant.scores],
-            name,
-            variants,
-        )
-        if members
-    ]
+    parts = []
+    for kind in KINDS:
+        for name in OWN_SCORES:
+            scored = [variant for variant in classified if variant.kind == kind and name in variant.scores]
+            for subset, members in _subsets(scored, name, variants):
+                if members:
+                    parts.append((kind, name, subset, members))
     results = []
     with progress_bar("Resampling", len(parts), "scores") as bar:
         for kind, name, subset, members in parts:
@@ -103,6 +103,7 @@ def analyse(variants: LabelledVariants, settings: Settings) -> Evaluation:
 
 
 def missense_llr(variants: LabelledVariants, label: str) -> Floats:
+    """Gather the LLRs of the missense variants of one class."""
     chosen = (variant for variant in variants.kept if variant.truth == label and variant.kind == MISSENSE)
     return np.array([variant.scores[LLR] for variant in chosen if LLR in variant.scores])
 
@@ -117,19 +118,22 @@ def _subsets(
             yield subset, [variant for variant, found in zip(members, seen, strict=True) if found is wanted]
         return
     yield ALL, members
-    for call in _NMD_CALLS if name == STOP and len({variant.truth for variant in members}) > 1 else ():
-        yield f"NMD {call}", [variant for variant in members if variant.nmd == call]
+    if name == STOP and len({variant.truth for variant in members}) > 1:
+        for call in _NMD_CALLS:
+            yield f"NMD {call}", [variant for variant in members if variant.nmd == call]
 
 
 def _sample(members: Sequence[LabelledVariant], assay: Signed | None, settings: Settings) -> Sample:
-    truth = [float(member.truth) * assay.sign if assay else member.truth == PATHOGENIC for member in members]
-    return Sample(
-        np.array(truth, float), np.array([member.gene for member in members], str), bool(assay), settings
-    )
+    if assay:
+        truth = [float(member.truth) * assay.sign for member in members]
+    else:
+        truth = [float(member.truth == PATHOGENIC) for member in members]
+    genes = np.array([member.gene for member in members], str)
+    return Sample(np.array(truth), genes, is_assay=bool(assay), settings=settings)
 
 
 def _can_pool(sample: Sample, variants: LabelledVariants) -> bool:
-    """Different assays have different scales."""
+    """Whether one figure may cover the whole sample: different assays have different scales."""
     return sample.is_measurable and not (variants.grouped_by_assay and len(set(sample.genes)) > 1)
 
 
@@ -145,71 +149,101 @@ def _result(
     variants: LabelledVariants,
     settings: Settings,
 ) -> Result:
-    signed, sample = Signed.of(OWN_SCORES[name]), _sample(members, variants.assay, settings)
-    result = Result(kind, signed, subset, sample, np.array([m.scores[name] for m in members]) * signed.sign)
+    score = Signed.of(OWN_SCORES[name])
+    sample = _sample(members, variants.assay, settings)
+    values = np.array([member.scores[name] for member in members]) * score.sign
+    result = Result(kind, score, subset, sample, values)
     if not sample.is_measurable:
         return result
     if _can_pool(sample, variants):
-        result.figures = sample.figures(result.scores)
-    if not sample.is_assay and (threshold := threshold_of(sample.truth, result.scores)) is not None:
-        result.threshold = threshold * signed.sign
-    if kind == MISSENSE and not sample.is_assay:
-        result.bands = _bands(name, members, settings)
-    result.genes = sample.by_gene(result.scores)
+        result.figures = sample.figures(values)
+    if not sample.is_assay:
+        threshold = threshold_of(sample.truth, values)
+        if threshold is not None:
+            result.threshold = threshold * score.sign
+        if kind == MISSENSE:
+            result.bands = _bands(name, members, settings)
+    result.genes = sample.by_gene(values)
     if result.genes and len(set(sample.genes)) > 1:
         result.figures[PER_GENE[sample.metrics[0]]] = mean_of(_values(result.genes), settings)
-    rivals = [(other, [member.others.get(other.name) for member in members]) for other in variants.compare]
-    if baseline := SCORES.get(OWN_SCORES[name].baseline):
-        rivals.insert(0, (Signed.of(baseline), [member.scores.get(baseline.field) for member in members]))
-    for other, values in rivals:
-        theirs = np.array(values, float) * other.sign
+    for rival, rival_values in _rivals(name, members, variants.compare):
+        theirs = np.array(rival_values, float) * rival.sign
         shared = np.isfinite(theirs)
         both = Sample(sample.truth[shared], sample.genes[shared], sample.is_assay, settings)
-        result.comparisons += compare(
-            both, result.scores[shared], theirs[shared], other, _can_pool(both, variants)
-        )
+        result.comparisons += compare(both, values[shared], theirs[shared], rival, _can_pool(both, variants))
     return result
 
 
+def _rivals(
+    name: str, members: list[LabelledVariant], others: list[Signed]
+) -> Iterator[tuple[Signed, list[float | None]]]:
+    """List what a score is compared with: its untrained baseline, and the user's predictors."""
+    baseline = SCORES.get(OWN_SCORES[name].baseline)
+    if baseline:
+        yield Signed.of(baseline), [member.scores.get(baseline.field) for member in members]
+    for other in others:
+        yield other, [member.others.get(other.name) for member in members]
+
+
 def _bands(name: str, members: list[LabelledVariant], settings: Settings) -> list[Band]:
-    """Points come from PATH, or else from the LLR."""
-    earning = [
-        member
-        for member in members
-        if member.points is not None and name == (PATH_FIELD if PATH_FIELD in member.scores else LLR)
-    ]
+    """Measure the bands of the points that this score earns."""
+    earning, points = [], []
+    for member in members:
+        if member.points is not None and member.points_basis == name:
+            earning.append(member)
+            points.append(member.points)
     sample = _sample(earning, None, settings)
-    return bands_of_points(sample, np.array([m.points for m in earning])) if sample.is_measurable else []
+    return bands_of_points(sample, np.array(points)) if sample.is_measurable else []
 
 
 def compare(
     sample: Sample, ours: Floats, theirs: Floats, other: Signed, pooled: bool = True
 ) -> list[Comparison]:
-    """Over all the variants, and gene by gene."""
-    metric, found = sample.metrics[0], []
+    """Compare two scores over all the variants, and gene by gene."""
+    metric = sample.metrics[0]
+    comparisons = []
     if pooled:
-        found.append(Comparison(other, metric, len(ours), *sample.difference(ours, theirs)))
-    if len(set(sample.genes)) > 1 and (genes := sample.by_gene(ours, intervals=False)):
-        first, second = _values(genes), _values(sample.by_gene(theirs, intervals=False))
-        gap = mean_of(first - second, sample.settings)
-        count = sum(len(gene.rows) for gene in genes)
-        found.append(
-            Comparison(other, PER_GENE[metric], count, float(first.mean()), float(second.mean()), gap)
+        comparisons.append(Comparison(other, metric, len(ours), *sample.difference(ours, theirs)))
+    genes = sample.by_gene(ours, intervals=False) if len(set(sample.genes)) > 1 else []
+    if genes:
+        our_figures = _values(genes)
+        their_figures = _values(sample.by_gene(theirs, intervals=False))
+        comparisons.append(
+            Comparison(
+                other=other,
+                metric=PER_GENE[metric],
+                variants=sum(len(gene.rows) for gene in genes),
+                ours=float(our_figures.mean()),
+                theirs=float(their_figures.mean()),
+                difference=mean_of(our_figures - their_figures, sample.settings),
+            )
         )
-    return found
+    return comparisons
 
 
 def _warnings(variants: LabelledVariants, results: list[Result]) -> Iterator[str]:
     yield from variants.notes
-    if unknown := sum(count for reason, count in variants.left_out.items() if reason.startswith(UNKNOWN)):
-        yield f"{unknown:,} labels were not understood, and their variants are left out."
-    names = Counter((variant.gene, variant.name) for variant in variants.kept)
-    if repeats := names.total() - len(names):
-        yield f"{repeats:,} rows repeat an earlier variant. Each row counts, so intervals may be too narrow."
-    if 0 < (unnamed := sum(not variant.gene for variant in variants.kept)) < len(variants.kept):
-        yield f"{unnamed:,} variants name no {variants.group}, so they are in no figure per {variants.group}."
+    yield from _input_warnings(variants)
     if any(SPEARMAN in result.figures and len(result.sample.rows_by_gene) > 1 for result in results):
         yield "Spearman over several genes assumes one scale. If they differ, use the mean per gene."
+    yield from _direction_warnings(variants, results)
+    yield from _training_warnings(variants, results)
+
+
+def _input_warnings(variants: LabelledVariants) -> Iterator[str]:
+    unknown = sum(count for reason, count in variants.left_out.items() if reason.startswith(UNKNOWN))
+    if unknown:
+        yield f"{unknown:,} labels were not understood, and their variants are left out."
+    repeats = len(variants.kept) - len({(variant.gene, variant.name) for variant in variants.kept})
+    if repeats:
+        yield f"{repeats:,} rows repeat an earlier variant. Each row counts, so intervals may be too narrow."
+    unnamed = sum(not variant.gene for variant in variants.kept)
+    if 0 < unnamed < len(variants.kept):
+        yield f"{unnamed:,} variants name no {variants.group}, so they are in no figure per {variants.group}."
+
+
+def _direction_warnings(variants: LabelledVariants, results: list[Result]) -> Iterator[str]:
+    """Warn of a score that does worse than chance, which most often has its direction wrong."""
     chance = 0.0 if variants.assay else 0.5
     comparisons = [comparison for result in results for comparison in result.comparisons]
     for other in variants.compare:
@@ -218,21 +252,25 @@ def _warnings(variants: LabelledVariants, results: list[Result]) -> Iterator[str
             yield f"{other.name} is not compared: too few of the scored variants have it."
         elif max(own, key=lambda comparison: comparison.variants).theirs < chance:
             yield f"{other} does worse than chance. Check its direction."
-    largest = max((result for result in results if result.figures), key=lambda r: len(r.scores), default=None)
-    main = next(iter(largest.figures.values())) if largest else Estimate(chance)
-    if largest and (main.value if main.high is None else main.high) < chance:
-        truth = variants.assay or f"{variants.truth} (1 is pathogenic)"
-        yield f"{largest.score.name} does worse than chance. Check the direction of {truth}."
+    measured = [result for result in results if result.figures]
+    if measured:
+        largest = max(measured, key=lambda result: len(result.scores))
+        main_figure = next(iter(largest.figures.values()))
+        at_best = main_figure.value if main_figure.high is None else main_figure.high
+        if at_best < chance:
+            truth = variants.assay or f"{variants.truth} (1 is pathogenic)"
+            yield f"{largest.score.name} does worse than chance. Check the direction of {truth}."
+
+
+def _training_warnings(variants: LabelledVariants, results: list[Result]) -> Iterator[str]:
+    """Warn where a head may have been trained on proteins that pass as unseen."""
     for name in dict.fromkeys(result.score.name for result in results if result.subset == MAYBE_SEEN):
-        cause = (
-            "some proteins cannot be identified" if name in variants.training else "its head is not at hand"
-        )
+        cause = "its head is not at hand"
+        if name in variants.training:
+            cause = "some proteins cannot be identified"
         yield f"Training proteins may flatter {name}: {cause} (see --model, --head and --proteins)."
-    by_name = (
-        not variant.protein and variant.symbol and not variants.training.keys().isdisjoint(variant.scores)
-        for variant in variants.kept
-    )
-    if any(by_name):
+    trained = [variant for variant in variants.kept if variants.training.keys() & variant.scores]
+    if any(variant.symbol and not variant.protein for variant in trained):
         yield (
             "Training proteins were matched by gene symbol alone, so a renamed gene passes as unseen. "
             "With a reference or --proteins they are also matched by sequence."

@@ -4,26 +4,27 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.progress import log
 from vcf_esm.errors import MalformedInputError, UsageError
-from vcf_esm.evaluate import variants as kinds
 from vcf_esm.evaluate.labels import CLASSES
-from vcf_esm.evaluate.question import PATH_FIELD, Question, Signed, as_fields
-from vcf_esm.evaluate.variants import LabelledVariant, LabelledVariants
+from vcf_esm.evaluate.question import Question, Signed, as_fields
+from vcf_esm.evaluate.score_source import ScoreSource
+from vcf_esm.evaluate.variants import (
+    LabelledVariant,
+    LabelledVariants,
+    kind_of_allele,
+    points_basis,
+    wanted_fields,
+)
 from vcf_esm.knowledge.clinvar import significance_in_words, unescaped
 from vcf_esm.knowledge.external import ExternalReader
-from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.entry import records_of
 from vcf_esm.pipeline.finder import RecordFinder
-from vcf_esm.reference.lists import Names
-from vcf_esm.reference.source import Reference
 from vcf_esm.results.decoder import decode_allele_fields
 from vcf_esm.results.fields import OWN_KEYS
 from vcf_esm.results.types import AlleleResult, AlleleStatus
-from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.scoring.table import POINTS
 from vcf_esm.vcf.header import Header
 from vcf_esm.vcf.reader import VcfReader, open_vcf
@@ -34,28 +35,6 @@ _MISSING = ("", ".", "NA", "nan")
 Truths = dict[int, str | float]
 """By the index of the ALT."""
 Results = dict[int, AlleleResult]
-
-
-@dataclass(frozen=True)
-class ScoreSource:
-    reference: Reference
-    scorer: Scorer
-    transcripts: Names | None
-    insist_on_model: bool
-
-    def is_needed(self, header: Header) -> bool:
-        made = header.provenance()
-        if "model" not in made or self.reference.is_given or self.transcripts is not None:
-            return True
-        is_same = any(one in made["model"] for one in self.scorer.model.identities) and self.heads_in(
-            header
-        ) == set(self.scorer.heads)
-        return self.insist_on_model and not is_same
-
-    def heads_in(self, header: Header) -> set[str]:
-        """Those of the scorer's heads that gave the file its scores."""
-        listed = header.provenance().get("heads", "").split(", ")
-        return {field for field, head in self.scorer.heads.items() if f"{field} {head.kind.head}" in listed}
 
 
 class _Fields:
@@ -79,22 +58,22 @@ class _Fields:
         if question.min_stars and not self.review:
             raise UsageError(f"{source} declares no INFO field CLNREVSTAT")
         self._declared: dict[str, str] = {}
-        for name in filter(
-            None, [self.truth, self.review, question.gene, *(o.name for o in question.compare)]
-        ):
-            if not (field := name if name in OWN_KEYS else self._info.find(name)):
+        names = [self.truth, self.review, question.gene, *(other.name for other in question.compare)]
+        for name in filter(None, names):
+            field = name if name in OWN_KEYS else self._info.find(name)
+            if not field:
                 raise UsageError(f"{source} declares no INFO field {name}")
             self._declared[name] = field
 
     def value(self, record: Record, name: str, alt: int) -> str | None:
-        """Empty if missing; None if the field does not say which of several ALTs it is about."""
+        """Read a field: empty if missing, and None if it does not say which of several ALTs it is about."""
         text, is_own = self._info.value(record, self._declared[name], alt + 1)
         # SnpSift declares one value for each ALT, and gives dbNSFP's for each transcript.
         is_list = len(record.alts) == 1 and self._info.numbers.get(self._declared[name]) == "A"
         return unescaped(text) if is_own or is_list else None
 
     def numbers(self, record: Record, name: str, alt: int) -> set[float]:
-        """Several where a source such as dbNSFP gives one for each transcript. Raises ValueError."""
+        """Read a field's numbers, of which dbNSFP gives one for each transcript. Raises ValueError."""
         text = self.value(record, name, alt) or ""
         try:
             numbers = {float(part) for part in re.split("[,&|;]", text) if part not in _MISSING}
@@ -104,6 +83,7 @@ class _Fields:
 
 
 def read_labelled_vcf(path: StrPath, question: Question, source: ScoreSource) -> LabelledVariants:
+    """Read the labelled alleles of a VCF, with their scores."""
     with open_vcf(path) as reader:
         header = reader.header
         info = _Fields(header, question, str(path))
@@ -130,9 +110,9 @@ def _computed(
     def key(record: Record) -> tuple[object, ...]:
         return record.contig, record.position, record.ref, *record.alts
 
-    annotator = Annotator(source.reference, source.scorer, None, {"transcripts": source.transcripts})
     results: dict[tuple[object, ...], Results] = {key(record): {} for record in records}
     with open_vcf(path) as reader:
+        annotator = source.annotator(reader.header)
         # The model is spared the records that no figure would use.
         finder = RecordFinder(reader, annotator.mapper, wanted=lambda record: key(record) in results)
         for batch in annotator.scored(finder):
@@ -174,11 +154,14 @@ def _labelled(
 
 def _truth(info: _Fields, record: Record, alt: int, question: Question) -> str | float:
     key = info.truth
-    if (text := info.value(record, key, alt)) is None:
+    text = info.value(record, key, alt)
+    if text is None:
         return f"{key} does not say which ALT it describes"
     if question.assay:
         values = info.numbers(record, key, alt)
-        return values.pop() if len(values) == 1 else "several measurements" if values else "no measurement"
+        if len(values) == 1:
+            return values.pop()
+        return "several measurements" if values else "no measurement"
     review = info.review and info.value(record, info.review, alt)
     return question.classify(significance_in_words(text) if info.has_old_codes else text, review or "")
 
@@ -195,46 +178,41 @@ def _keep_scored(
     for (record, truths), by_alt in zip(labelled, results, strict=True):
         for alt, truth in truths.items():
             result = by_alt.get(alt)
-            own = as_fields(result.scores) if result else {}
-            if not result or not (scores := {name: own[name] for name in wanted if name in own}):
-                status = result.status if result else "in no CDS of the reference"
-                found.left_out["none of --scores" if own else f"no score: {status}"] += 1
+            if result is None:
+                found.left_out["no score: in no CDS of the reference"] += 1
                 continue
-            listed = {
-                other: {own[other.name]} if other.name in own else info.numbers(record, other.name, alt)
-                for other in found.compare
-            }
-            several.update(other for other, values in listed.items() if len(values) > 1)
-            is_own_gene = question.gene in (None, "ESM_GENE")
+            own, scores = as_fields(result.scores), wanted_fields(result.scores, wanted)
+            if not scores:
+                found.left_out["none of --scores" if own else f"no score: {result.status}"] += 1
+                continue
+            others = {}
+            for other in found.compare:
+                values = {own[other.name]} if other.name in own else info.numbers(record, other.name, alt)
+                if values:
+                    others[other.name] = max(values) if other.high_is_damaging else min(values)
+                if len(values) > 1:
+                    several[other] += 1
+            gene = result.gene
+            if question.gene and question.gene != "ESM_GENE":
+                gene = info.value(record, question.gene, alt) or ""
+            is_inferred = result.status == AlleleStatus.INFERRED
             found.kept.append(
                 LabelledVariant(
-                    f"{record.contig}:{record.position} {record.ref}>{record.alts[alt]}",
-                    result.gene if is_own_gene else info.value(record, question.gene or "", alt) or "",
-                    kinds.INFERRED if result.status == AlleleStatus.INFERRED else _kind(own, record, alt),
-                    truth,
-                    scores,
-                    {
-                        other.name: max(values) if other.high_is_damaging else min(values)
-                        for other, values in listed.items()
-                        if values
-                    },
-                    result.nmd,
-                    result.gene,
+                    name=f"{record.contig}:{record.position} {record.ref}>{record.alts[alt]}",
+                    gene=gene,
+                    kind=kind_of_allele(own, record.ref, record.alts[alt], is_inferred=is_inferred),
+                    truth=truth,
+                    scores=scores,
+                    others=others,
+                    nmd=result.nmd,
+                    symbol=result.gene,
                     # A sequence finds a training protein even where its gene has been renamed.
-                    result.change.sequence if result.change else "",
-                    # Without PATH, its points would be taken for those of ESM1b's LLR.
-                    result.scores.get(POINTS) if PATH_FIELD in scores or PATH_FIELD not in own else None,
+                    protein=result.change.sequence if result.change else "",
+                    points=result.scores.get(POINTS),
+                    points_basis=points_basis(result.scores),
                 )
             )
-    found.notes += [
-        f"{other.name} has several values for {count:,} variants; the most damaging is used."
-        for other, count in several.items()
-    ]
-
-
-def _kind(scores: dict[str, float], record: Record, alt: int) -> str:
-    # A scored change lies within one exon, so the alleles' lengths tell how the coding length changes.
-    kind, growth = kinds.kind_of_scores(scores), len(record.alts[alt]) - len(record.ref)
-    if kind == kinds.TRUNCATING:
-        return kinds.FRAMESHIFT if growth % 3 else kinds.STOP_GAIN
-    return kinds.SUBSTITUTIONS if kind == kinds.IN_FRAME and not growth else kind
+    for other, count in several.items():
+        found.notes.append(
+            f"{other.name} has several values for {count:,} variants; the most damaging is used."
+        )

@@ -16,6 +16,8 @@ _TINY = 1e-300
 
 
 class Component(NamedTuple):
+    """One Gaussian of the mixture."""
+
     weight: float
     mean: float
     sd: float
@@ -25,6 +27,8 @@ class Component(NamedTuple):
 
 
 class Mixture(NamedTuple):
+    """Two Gaussians fitted to the LLRs of the VUS."""
+
     variants: int
     pathogenic_share: Estimate
     damaging: Component
@@ -34,7 +38,7 @@ class Mixture(NamedTuple):
 
 
 def fit_mixture(llr: Floats, settings: Settings) -> Mixture | None:
-    """None if there are too few distinct scores."""
+    """Fit two Gaussians to the LLRs. Returns None if there are too few distinct scores."""
     if len(llr) < FEWEST_VUS or len(set(llr)) < 10:
         return None
     counts, edges = np.histogram(llr, _BINS)
@@ -57,7 +61,7 @@ def _density(scores: Floats, weight: Floats | float, mean: Floats | float, sd: F
 
 
 def _fit(scores: Floats, shares: Floats, least_variance: float) -> Floats:
-    """For each row of the scores' shares, by EM: weight, mean and s.d. of two components, the lower first."""
+    """Fit two components (weight, mean, s.d.) to each row of shares by EM. The lower one is first."""
     lower = scores < (shares @ scores)[:, None]
     owned = np.stack([lower, ~lower], 1) * shares[:, None]
     fits, likelihoods = np.zeros((len(shares), 2, 3)), np.full(len(shares), -np.inf)
@@ -72,7 +76,8 @@ def _fit(scores: Floats, shares: Floats, least_variance: float) -> Floats:
         likelihood = (shares[active] * np.log(total)).sum(1)
         moving = abs(likelihood - likelihoods[active]) > _TOLERANCE
         likelihoods[active] = likelihood
-        if not len(active := active[moving]):
+        active = active[moving]
+        if not len(active):
             break
         owned = densities[moving] * (shares[active] / total[moving])[:, None]
     return np.take_along_axis(fits, fits[:, :, 1:2].argsort(1), 1)

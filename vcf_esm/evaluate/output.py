@@ -13,6 +13,7 @@ from vcf_esm.base.tables import write_table
 from vcf_esm.errors import UsageError
 from vcf_esm.evaluate.analysis import Evaluation, Result
 from vcf_esm.evaluate.bands import Band
+from vcf_esm.evaluate.mixture import Mixture
 from vcf_esm.evaluate.question import OWN_SCORES
 from vcf_esm.evaluate.statistics import SENSITIVITY
 from vcf_esm.evaluate.text import as_text
@@ -31,6 +32,7 @@ _TABLES = {
     "points": (*_RESULT, *Band._fields, "needed", "verdict"),
     "genes": (*_RESULT, "gene", *_COUNTS, "metric", *_ESTIMATE),
 }  # fmt: skip
+_NO_FILE = "(?!)"
 # Each file, and how it starts if we wrote it.
 FILES = {
     "results.json": r'\{\n "version": .*\n "input": .*\n "model": .*\n "truth": ',
@@ -42,20 +44,21 @@ FILES = {
 
 
 def check_folder(folder: StrPath, inputs: Sequence[object]) -> None:
-    """Only the results of an earlier evaluation may be replaced."""
+    """Refuse a folder in which anything but the results of an earlier evaluation would be replaced."""
     if str(folder) == "-" or (Path(folder).exists() and not Path(folder).is_dir()):
         raise UsageError(f"-o names a folder for the results, and {folder} is not one")
     has_results = Path(folder, "results.json").exists()
     for name, start in FILES.items():
         refuse_overwriting(Path(folder, name), inputs)
         # A plot does not say whose it is, so it is ours only beside our results.
-        is_ours = re.compile(start.encode() if has_results or name != "plots.png" else b"(?!)").match
+        pattern = _NO_FILE if name == "plots.png" and not has_results else start
+        is_ours = re.compile(pattern.encode()).match
         refuse_overwriting_unnamed(Path(folder, name), is_ours, "Give -o another folder.")
 
 
 def as_records(evaluation: Evaluation) -> dict[str, Any]:
-    """What `results.json` holds."""
-    variants, mixture, results = evaluation.variants, evaluation.mixture, evaluation.results
+    """Gather what `results.json` holds."""
+    variants, results = evaluation.variants, evaluation.results
     return {
         "version": __version__,
         "input": variants.source,
@@ -68,29 +71,21 @@ def as_records(evaluation: Evaluation) -> dict[str, Any]:
         "warnings": evaluation.warnings,
         "metrics": [row for result in results for row in _metrics(result)],
         "comparisons": [row for result in results for row in _comparisons(result)],
-        "points": [
-            _about(result) | band._asdict() | {"needed": band.needed, "verdict": band.verdict}
-            for result in results
-            for band in result.bands
-        ],
-        "vus_mixture": mixture
-        and {
-            key: part._asdict() if hasattr(part, "_asdict") else part
-            for key, part in mixture._asdict().items()
-        },
+        "points": [row for result in results for row in _points(result)],
+        "vus_mixture": _mixture(evaluation.mixture),
         "genes": [row for result in results for row in _genes(result)],
     }
 
 
 def write_folder(evaluation: Evaluation, folder: Path) -> None:
-    """Every file is written anew, and none is published before all are ready."""
+    """Write every file anew, and publish none before all are ready."""
     from vcf_esm.evaluate.plots import draw
 
     records = as_records(evaluation)
     with ExitStack() as stack:
         files = {name: stack.enter_context(staged(folder / name)) for name in FILES}
         files["summary.txt"].write_text(as_text(evaluation), "utf-8")
-        files["results.json"].write_text(json.dumps(records, indent=1, allow_nan=False) + "\n")
+        files["results.json"].write_text(json.dumps(records, indent=1, allow_nan=False) + "\n", "utf-8")
         for name, columns in _TABLES.items():
             rows = ([_cell(row.get(column)) for column in columns] for row in records[name])
             write_table(files[f"{name}.tsv"], columns, rows)
@@ -100,14 +95,16 @@ def write_folder(evaluation: Evaluation, folder: Path) -> None:
 
 
 def _cell(value: object) -> str:
-    text = "" if value is None else f"{value:z.6g}" if isinstance(value, float) else str(value)
-    return text.encode(errors="replace").decode()
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:z.6g}"
+    return str(value).encode(errors="replace").decode()
 
 
 def _about(result: Result) -> Row:
-    return dict(
-        zip(_RESULT, (result.kind, result.score.name, result.score.damaging_end, result.subset), strict=True)
-    )
+    score = result.score
+    return {"kind": result.kind, "score": score.name, "damaging": score.damaging_end, "subset": result.subset}
 
 
 def _metrics(result: Result) -> Iterator[Row]:
@@ -115,10 +112,30 @@ def _metrics(result: Result) -> Iterator[Row]:
     if not result.figures:
         yield about | {"metric": result.sample.metrics[0]} | dict.fromkeys(_ESTIMATE)
     for metric, estimate in result.figures.items():
-        resampled = result.sample.resampled if metric in result.sample.metrics else "genes"
-        threshold = {"threshold": result.threshold} if metric == SENSITIVITY else {}
-        how = {"resampled": None if estimate.low is None else resampled, "metric": metric}
-        yield about | how | estimate._asdict() | threshold
+        resampled = None
+        if estimate.low is not None:
+            resampled = result.sample.resampled if metric in result.sample.metrics else "genes"
+        row = about | {"resampled": resampled, "metric": metric} | estimate._asdict()
+        if metric == SENSITIVITY:
+            row["threshold"] = result.threshold
+        yield row
+
+
+def _points(result: Result) -> Iterator[Row]:
+    for band in result.bands:
+        yield _about(result) | band._asdict() | {"needed": band.needed, "verdict": band.verdict}
+
+
+def _mixture(mixture: Mixture | None) -> Row | None:
+    if mixture is None:
+        return None
+    return {
+        "variants": mixture.variants,
+        "pathogenic_share": mixture.pathogenic_share._asdict(),
+        "damaging": mixture.damaging._asdict(),
+        "tolerated": mixture.tolerated._asdict(),
+        "beats_one_gaussian": mixture.beats_one_gaussian,
+    }
 
 
 def _comparisons(result: Result) -> Iterator[Row]:
@@ -130,7 +147,9 @@ def _comparisons(result: Result) -> Iterator[Row]:
             "metric": comparison.metric,
             "value": comparison.ours,
             "other_value": comparison.theirs,
-            **dict(zip(("difference", "low", "high"), comparison.difference, strict=True)),
+            "difference": comparison.difference.value,
+            "low": comparison.difference.low,
+            "high": comparison.difference.high,
             "p_value": comparison.p_value,
         }
 

@@ -36,9 +36,9 @@ def draw(evaluation: Evaluation, stream: BinaryIO) -> None:
         if result.figures:
             by_kind.setdefault(result.kind, []).append(result)
     # An assay's scores have a row each, and the curves of labels share one.
-    rows = (
-        [[r] for results in by_kind.values() for r in results] if variants.assay else list(by_kind.values())
-    )
+    rows = list(by_kind.values())
+    if variants.assay:
+        rows = [[result] for results in rows for result in results]
     count = max(1, len(rows) + bool(evaluation.mixture))
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
@@ -98,10 +98,8 @@ def _scatter(axes: Axes, result: Result, variants: LabelledVariants) -> None:
     if result.sample.metrics[0] not in result.figures:
         name, rows, _ = max(result.genes, key=lambda figure: len(figure.rows))
         title += f": {printable(name[:40])}, the largest"
-    scores, measured = (
-        result.scores[rows] * result.score.sign,
-        result.sample.truth[rows] * variants.assay.sign,
-    )
+    scores = result.scores[rows] * result.score.sign
+    measured = result.sample.truth[rows] * variants.assay.sign
     axes.scatter(scores, measured, s=8, alpha=max(0.05, min(0.8, 500 / len(rows))), linewidths=0)
     axes.set(title=title, xlabel=str(result.score), ylabel=printable(str(variants.assay))[-70:])
 

@@ -11,13 +11,14 @@ from vcf_esm.scoring.table import SCORES, Score, Scores
 
 
 class Signed(NamedTuple):
-    """A column or INFO field of numbers, with its direction."""
+    """A predictor or an assay: a column or INFO field of numbers, and which end of it is damaging."""
 
     name: str
     high_is_damaging: bool
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Read `REVEL:high` or `SIFT:low`."""
         name, _, end = text.rpartition(":")
         if not name.strip() or end.strip().lower() not in ("high", "low"):
             name = name or text
@@ -29,6 +30,7 @@ class Signed(NamedTuple):
 
     @classmethod
     def of(cls, score: Score) -> Self:
+        """Describe one of our own scores."""
         return cls(score.field, score.high_is_damaging)
 
     @property
@@ -50,12 +52,13 @@ OWN_SCORES = {score.field: score for score in SCORES.values() if not score.is_ev
 
 
 def as_fields(scores: Scores) -> dict[str, float]:
+    """Give our scores the names and values of their INFO fields."""
     return {key: own.field_value(scores[own.name]) for key, own in OWN_SCORES.items() if own.name in scores}
 
 
 @dataclass(frozen=True)
 class Question:
-    """Each attribute is the option of that name."""
+    """What to evaluate: the truth, the scores and their rivals. Each attribute is the option of that name."""
 
     label: str | None = None
     assay: Signed | None = None
@@ -86,11 +89,14 @@ class Question:
         return [name for name in OWN_SCORES if name in wanted or not wanted]
 
     def classify(self, label: str, review: str) -> str:
-        """One of `CLASSES`, or else the reason to leave the variant out. Raises ValueError."""
-        found = read_label(label)
-        if found not in CLASSES or self.min_stars == 0:
-            return found
-        stars, fewest = read_stars(review), self.min_stars or 1
+        """Give one of `CLASSES`, or else the reason to leave the variant out. Raises ValueError."""
+        meaning = read_label(label)
+        if meaning not in CLASSES or self.min_stars == 0:
+            return meaning
+        stars = read_stars(review)
         if stars is None:
-            return "no review status" if self.min_stars else found
-        return found if stars >= fewest else f"review status below --min-stars {fewest}"
+            return "no review status" if self.min_stars else meaning
+        fewest = self.min_stars or 1
+        if stars < fewest:
+            return f"review status below --min-stars {fewest}"
+        return meaning

@@ -1,11 +1,10 @@
 """The `evaluate` command as one call."""
 
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from vcf_esm.base.files import StrPath, is_stream
@@ -13,19 +12,18 @@ from vcf_esm.base.scratch import scratch_folder
 from vcf_esm.errors import UsageError, VcfEsmError
 from vcf_esm.evaluate.analysis import Evaluation, analyse
 from vcf_esm.evaluate.from_table import read_labelled_table
-from vcf_esm.evaluate.from_vcf import ScoreSource, read_labelled_vcf
+from vcf_esm.evaluate.from_vcf import read_labelled_vcf
 from vcf_esm.evaluate.output import check_folder, write_folder
 from vcf_esm.evaluate.question import Question
+from vcf_esm.evaluate.score_source import ScoreSource
 from vcf_esm.evaluate.statistics import Settings
+from vcf_esm.pipeline.name_columns import TableLayout
+from vcf_esm.pipeline.name_table import is_name_table
 from vcf_esm.reference.lists import Names
 from vcf_esm.reference.source import Reference
 from vcf_esm.scoring.scorer import Scorer
-from vcf_esm.vcf.source import Source
 
 _COPY = "input"
-_VCF_HEADER = re.compile(
-    rb'^(\xef\xbb\xbf)?"?(##fileformat=VCF|##INFO=<|#CHROM\tPOS\tID\tREF\tALT\tQUAL)', re.M
-)
 
 
 def evaluate(
@@ -39,27 +37,27 @@ def evaluate(
     transcripts: Names | None = None,
     settings: Settings | None = None,
     insist_on_model: bool = False,
+    layout: TableLayout | None = None,
 ) -> Evaluation:
     """Measure the scores of a labelled VCF or table, and write the results to the folder `output`.
 
     An annotated VCF keeps its scores, unless a reference or `transcripts` is given, or `insist_on_model` is
-    set and the scorer's model or heads are not the file's. A table keeps its own unless `proteins` is given.
+    set and the scorer's model or heads are not the file's. A table keeps its own unless `proteins` or a
+    reference is given. One with neither scores nor sequences is read as a table of names, by `layout`.
     """
     question, reference, scorer = question or Question(), reference or Reference(), scorer or Scorer()
     if output is not None:
         check_folder(output, [labelled, proteins, transcripts, *reference.files])
     source = "standard input" if str(labelled) == "-" else str(labelled)
+    scores = ScoreSource(reference, scorer, transcripts, insist_on_model, proteins, layout or TableLayout())
     with _scratch_folder(source) as scratch:
         path = _rereadable(labelled, scratch)
-        if _is_vcf(path):
-            if proteins is not None:
-                raise UsageError(f"{source} is a VCF, which needs a reference and not --proteins")
-            scores = ScoreSource(reference, scorer, transcripts, insist_on_model)
-            variants = read_labelled_vcf(path, question, scores)
-        elif reference.is_given or transcripts is not None:
-            raise UsageError(f"{source} is not a VCF. A table is scored with --proteins, not a reference")
+        if is_name_table(path):
+            variants = read_labelled_table(path, question, scores)
+        elif proteins is not None:
+            raise UsageError(f"{source} is a VCF, which needs a reference and not --proteins")
         else:
-            variants = read_labelled_table(path, question, scorer, proteins)
+            variants = read_labelled_vcf(path, question, scores)
     variants.source = source
     variants.unify_gene_names()
     evaluation = analyse(variants, settings or Settings())
@@ -71,7 +69,7 @@ def evaluate(
 
 @contextmanager
 def _scratch_folder(source: str) -> Iterator[Path]:
-    """Errors name the user's file, and not our copies of it."""
+    """Make a folder for a copy of the input. Errors then name the user's file, and not the copy."""
     with scratch_folder() as scratch:
         try:
             yield scratch
@@ -82,16 +80,10 @@ def _scratch_folder(source: str) -> Iterator[Path]:
 
 
 def _rereadable(path: StrPath, scratch: Path) -> StrPath:
-    """A pipe is copied, because its start has to be read to tell what it holds."""
+    """Copy a pipe to a file, because its start has to be read to tell what it holds."""
     if not is_stream(path):
         return path
     copy = scratch / _COPY
     with copy.open("wb") as target, sys.stdin.buffer if str(path) == "-" else Path(path).open("rb") as source:
         shutil.copyfileobj(source, target)
     return copy
-
-
-def _is_vcf(path: StrPath) -> bool:
-    with ExitStack() as resources:
-        source = Source(path, 1, resources)
-        return source.is_bcf or bool(_VCF_HEADER.search(next(source.chunks, b"")))

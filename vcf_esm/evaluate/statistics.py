@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vcf_esm.base.bootstrap import resample_groups
 from vcf_esm.errors import UsageError
 
 Floats = NDArray[np.float64]
@@ -26,6 +27,8 @@ ROC_AUC, PR_AUC, SENSITIVITY, SPEARMAN = "roc_auc", "balanced_pr_auc", "sensitiv
 
 @dataclass(frozen=True)
 class Settings:
+    """How the intervals are resampled, and which genes get a figure of their own."""
+
     resamples: int = 1000
     seed: int = 0
     min_labels: int = 1
@@ -37,6 +40,8 @@ class Settings:
 
 
 class Estimate(NamedTuple):
+    """A figure with its interval."""
+
     value: float
     low: float | None = None
     high: float | None = None
@@ -49,13 +54,18 @@ class Estimate(NamedTuple):
 
 
 class GeneFigure(NamedTuple):
+    """The figure of one gene or assay, and the rows that it rests on."""
+
     gene: str
     rows: Rows
     estimate: Estimate
 
 
 def with_interval(value: float, resampled: Floats) -> Estimate:
-    """No interval if the resamples all agree, as under perfect separation: that shows no certainty."""
+    """Add the percentile interval of the resamples to a figure.
+
+    There is none if they all agree, as under perfect separation: that shows no certainty.
+    """
     if not len(resampled):
         return Estimate(float(value))
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
@@ -63,10 +73,10 @@ def with_interval(value: float, resampled: Floats) -> Estimate:
 
 
 def mean_of(values: Floats, settings: Settings) -> Estimate:
-    """Of one figure for each gene or assay, which are what is resampled."""
+    """Average the figures of several genes or assays, and resample those for the interval."""
     count = settings.resamples if len(values) >= FEWEST_TO_RESAMPLE else 0
-    draws = np.random.default_rng(settings.seed).choice(values, (count, len(values)))
-    return with_interval(values.mean(), draws.mean(axis=1))
+    weights = resample_groups(np.arange(len(values)), count, np.random.default_rng(settings.seed))
+    return with_interval(values.mean(), weights @ values / len(values))
 
 
 class _Ranking:
@@ -83,7 +93,7 @@ class _Ranking:
         return sums if len(self._ends) == len(self._order) else sums.take(np.append(0, self._ends), 1)
 
     def rates(self, truth: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        """Of false and of true positives."""
+        """Compute the rates of false and of true positives at each threshold, in each resample."""
         false, true = self.running(weights * (1 - truth)), self.running(weights * truth)
         return false / false[:, -1:], true / true[:, -1:]
 
@@ -92,7 +102,7 @@ class _Ranking:
         return (running[:, 1:] + running[:, :-1] - running[:, -1:]).take(self.group_of, 1)
 
 
-def _dots(first: Floats, second: Floats) -> Floats:
+def _row_products(first: Floats, second: Floats) -> Floats:
     products: Floats = np.einsum("ij,ij->i", first, second)
     return products
 
@@ -148,7 +158,7 @@ class Sample:
 
     @cached_property
     def resampled(self) -> str | None:
-        """Genes where there are enough, because the variants of one gene are not independent."""
+        """Say what is resampled: genes if there are enough, since a gene's variants are not independent."""
         strata = self._strata(np.arange(len(self.truth)))
         if all(len(set(self.genes[rows]) - {""}) >= FEWEST_TO_RESAMPLE for rows in strata):
             return "genes"
@@ -164,17 +174,16 @@ class Sample:
         point, resampled = self.bootstrap(lambda weights: one(weights) + other(weights))
         (ours, theirs), gaps = point.tolist(), resampled[0] - resampled[1]
         gap = with_interval(ours - theirs, gaps)
+        if gap.low is None:
+            return ours, theirs, gap, None
         rarer_side = int(min((gaps <= 0).sum(), (gaps >= 0).sum()))
-        return (
-            ours,
-            theirs,
-            gap,
-            None if gap.low is None else min(1.0, 2 * (rarer_side + 1) / (len(gaps) + 1)),
-        )
+        p_value = min(1.0, 2 * (rarer_side + 1) / (len(gaps) + 1))
+        return ours, theirs, gap, p_value
 
     def by_gene(self, scores: Floats, *, intervals: bool = True) -> list[GeneFigure]:
         """ROC-AUC or Spearman within each gene that has enough variants, whatever their scores."""
-        figures, fewest = [], FEWEST_MEASUREMENTS if self.is_assay else self.settings.min_labels
+        fewest = FEWEST_MEASUREMENTS if self.is_assay else self.settings.min_labels
+        figures = []
         for gene, rows in self.rows_by_gene.items():
             if len(rows) > 1 and min(map(len, self._strata(rows))) >= fewest and np.ptp(self.truth[rows]):
                 own = Sample(self.truth[rows], self.genes[rows], self.is_assay, self.settings)
@@ -182,7 +191,7 @@ class Sample:
         return figures
 
     def bootstrap(self, measure: Callable[[Floats], list[Floats]]) -> tuple[Floats, Floats]:
-        """Some figures of the sample, and for each a row of its values in the resamples."""
+        """Measure the sample and its resamples. Returns the figures, and a row of resamples for each."""
         found = np.hstack([measure(weights) for weights in self._weights()])
         return found[:, 0], found[:, 1:]
 
@@ -192,7 +201,9 @@ class Sample:
             (value,), (resampled,) = self.bootstrap(measure)
             return with_interval(value, resampled)
         value = measure(np.ones((1, len(scores))))[0].item()
-        return _with_fisher(value, len(scores)) if self.is_assay and np.ptp(scores) else Estimate(value)
+        if self.is_assay and np.ptp(scores):
+            return _with_fisher_interval(value, len(scores))
+        return Estimate(value)
 
     def _measure(self, scores: Floats, metrics: tuple[str, ...]) -> Callable[[Floats], list[Floats]]:
         ranking, measured = _Ranking(scores), _Ranking(self.truth) if self.is_assay else None
@@ -201,16 +212,19 @@ class Sample:
             """A score that is the same everywhere ranks nothing, and gets 0."""
             assert measured
             ours, theirs = ranking.centred_ranks(weights), measured.centred_ranks(weights)
-            spread = np.sqrt(_dots(ours * weights, ours) * _dots(theirs * weights, theirs))
-            return [_dots(ours * weights, theirs) / np.maximum(spread, 1e-300)]
+            spread = np.sqrt(_row_products(ours * weights, ours) * _row_products(theirs * weights, theirs))
+            return [_row_products(ours * weights, theirs) / np.maximum(spread, 1e-300)]
 
         def of_labels(weights: Floats) -> list[Floats]:
             false, true = ranking.rates(self.truth, weights)
             steps = np.diff(true)
-            found = [1 - _dots(steps, false[:, 1:] + false[:, :-1]) / 2]
+            found = [1 - _row_products(steps, false[:, 1:] + false[:, :-1]) / 2]
             if len(metrics) > 1:
                 allowed = (false <= FALSE_POSITIVES).sum(1) - 1
-                found += _dots(steps, balanced_precision(false, true)), true[np.arange(len(true)), allowed]
+                found += (
+                    _row_products(steps, balanced_precision(false, true)),
+                    true[np.arange(len(true)), allowed],
+                )
             return found
 
         return spearman if self.is_assay else of_labels
@@ -225,23 +239,30 @@ class Sample:
         if not self.resampled:
             return
         random = np.random.default_rng(self.settings.seed)
-        strata, unit_of = self._strata(everything), everything
-        if self.resampled == "genes":
-            # A variant of no known gene is drawn on its own.
-            names = np.where(self.genes == "", np.char.add("\t", everything.astype(str)), self.genes)
-            unit_of = np.unique(names, return_inverse=True)[1]
-            strata = [np.arange(unit_of.max() + 1)]
-        units, at_once = sum(map(len, strata)), _CELLS_AT_ONCE // len(everything) + 1
+        at_once = _CELLS_AT_ONCE // len(everything) + 1
         for done in range(0, self.settings.resamples, at_once):
-            count = min(at_once, self.settings.resamples - done)
-            drawn = np.hstack([random.choice(stratum, (count, len(stratum))) for stratum in strata])
-            times = np.bincount((drawn + units * np.arange(count)[:, None]).ravel(), minlength=count * units)
-            weights = times.reshape(count, units).astype(float).take(unit_of, 1)
-            differing = self.truth != self.truth[(weights > 0).argmax(1), None]
-            yield weights[_dots(weights, differing) > 0]
+            weights = self._resample(min(at_once, self.settings.resamples - done), random)
+            # A resample whose variants all have the same truth has no figure.
+            first_drawn = self.truth[(weights > 0).argmax(1), None]
+            yield weights[_row_products(weights, self.truth != first_drawn) > 0]
+
+    def _resample(self, count: int, random: np.random.Generator) -> Floats:
+        """Draw whole genes, or else the variants of each class apart."""
+        if self.resampled == "genes":
+            return resample_groups(self._gene_numbers, count, random)
+        weights = np.empty((count, len(self.truth)))
+        for rows in self._strata(np.arange(len(self.truth))):
+            weights[:, rows] = resample_groups(rows, count, random)
+        return weights
+
+    @cached_property
+    def _gene_numbers(self) -> Rows:
+        """Number the genes. A variant of no known gene gets a number of its own."""
+        own_names = np.char.add("\t", np.arange(len(self.genes)).astype(str))
+        return np.unique(np.where(self.genes == "", own_names, self.genes), return_inverse=True)[1]
 
 
-def _with_fisher(correlation: float, count: int) -> Estimate:
+def _with_fisher_interval(correlation: float, count: int) -> Estimate:
     if abs(correlation) >= 1:
         return Estimate(correlation, correlation, correlation)
     centre, reach = math.atanh(correlation), 1.959964 / math.sqrt(count - 3)

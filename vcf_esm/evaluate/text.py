@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from vcf_esm.base.text import counted
 from vcf_esm.evaluate.analysis import PER_GENE, Comparison, Evaluation, Result, missense_llr
 from vcf_esm.evaluate.bands import Band
 from vcf_esm.evaluate.labels import BENIGN, CLASSES, PATHOGENIC, UNCERTAIN
@@ -27,11 +28,12 @@ def metric_title(metric: str, group: str) -> str:
 
 
 def printable(text: str) -> str:
-    """A name from a file can then neither steer a terminal nor break a line."""
+    """Replace what cannot be printed, so that a name can neither steer a terminal nor break a line."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
 def as_text(evaluation: Evaluation) -> str:
+    """Write the summary that the command prints."""
     lines = list(_overview(evaluation))
     for result in evaluation.results:
         lines += ["", *_result(result, evaluation.variants.group)]
@@ -55,7 +57,8 @@ def _overview(evaluation: Evaluation) -> Iterator[str]:
     used, left_out = len(variants.kept), variants.left_out.total()
     yield f"{used + left_out:,} variants: {used:,} scored{listed}, {left_out:,} left out"
     reasons = variants.left_out.most_common(_LISTED_REASONS)
-    if rest := left_out - sum(count for _, count in reasons):
+    rest = left_out - sum(count for _, count in reasons)
+    if rest:
         reasons.append(("for other reasons", rest))
     yield from (f"  {count:>7,}  {reason}" for reason, count in reasons)
     yield "Brackets hold 95% intervals. A figure with none rests on too few data."
@@ -72,27 +75,18 @@ def _result(result: Result, group: str) -> Iterator[str]:
     counts, sample = result.counts(), result.sample
     size = _size(counts)
     yield f"{result.kind.capitalize()}: {result.score}, {result.subset}"
-    size += f" in {counts['genes']:,} {group}{'s' * (counts['genes'] > 1)}" if counts["genes"] else ""
+    if counts["genes"]:
+        size += f" in {counted(counts['genes'], group)}"
     if not result.figures:
         need = f"{FEWEST_MEASUREMENTS} measurements that vary" if sample.is_assay else "both classes"
         yield f"  {size}; a figure needs {need}"
         return
-    is_pooled = sample.metrics[0] in result.figures
-    yield f"  {size}" + (f"; {sample.resampled} are resampled" if is_pooled and sample.resampled else "")
-    rows = []
-    for metric, estimate in result.figures.items():
-        remark = f", over {len(result.genes):,}" if metric in PER_GENE.values() else ""
-        if metric == SENSITIVITY and result.threshold is not None:
-            remark = f", at {result.threshold:zg} or {'above' if result.score.high_is_damaging else 'below'}"
-        rows.append((metric_title(metric, group), f"{estimate}{remark}"))
+    if sample.metrics[0] in result.figures and sample.resampled:
+        size += f"; {sample.resampled} are resampled"
+    yield f"  {size}"
+    rows = _figure_rows(result, group)
     if counts["genes"] > 1:
-        largest = sorted(result.genes, key=lambda figure: -len(figure.rows))[:_LISTED_GENES]
-        rows += [
-            (f"  {gene[:50]}", f"{estimate}, {_size(sample.counts(places))}")
-            for gene, places, estimate in largest
-        ]
-        if more := len(result.genes) - len(largest):
-            rows.append((f"  and {more:,} more", "in genes.tsv, with -o"))
+        rows += _gene_rows(result)
     yield from _aligned(rows)
     if result.bands:
         yield f"  {'ESM_POINTS':>10}  {'pathogenic':>10}  {'benign':>6}  {'likelihood ratio':<28}  needed"
@@ -102,16 +96,46 @@ def _result(result: Result, group: str) -> Iterator[str]:
         yield from _aligned([_comparison(comparison, group) for comparison in comparisons])
 
 
-def ratio_text(band: Band) -> str:
-    def rounded(ratio: float | None) -> str:
-        return "inf" if ratio is None else f"{ratio:.3g}" if ratio < 100 else f"{ratio:.0f}"
+def _figure_rows(result: Result, group: str) -> list[tuple[str, str]]:
+    rows = []
+    for metric, estimate in result.figures.items():
+        text = f"{estimate}"
+        if metric in PER_GENE.values():
+            text += f", over {len(result.genes):,}"
+        if metric == SENSITIVITY and result.threshold is not None:
+            side = "above" if result.score.high_is_damaging else "below"
+            text += f", at {result.threshold:zg} or {side}"
+        rows.append((metric_title(metric, group), text))
+    return rows
 
-    interval = "no interval" if band.low is None else f"{rounded(band.low)} to {rounded(band.high)}"
-    return f"{rounded(band.likelihood_ratio)} ({interval})"
+
+def _gene_rows(result: Result) -> list[tuple[str, str]]:
+    """List the genes with the most variants."""
+    largest = sorted(result.genes, key=lambda figure: -len(figure.rows))[:_LISTED_GENES]
+    rows = []
+    for gene, places, estimate in largest:
+        rows.append((f"  {gene[:50]}", f"{estimate}, {_size(result.sample.counts(places))}"))
+    if len(result.genes) > len(largest):
+        rows.append((f"  and {len(result.genes) - len(largest):,} more", "in genes.tsv, with -o"))
+    return rows
+
+
+def ratio_text(band: Band) -> str:
+    """Write a band's likelihood ratio with its interval."""
+    interval = "no interval" if band.low is None else f"{_ratio(band.low)} to {_ratio(band.high)}"
+    return f"{_ratio(band.likelihood_ratio)} ({interval})"
+
+
+def _ratio(ratio: float | None) -> str:
+    if ratio is None:
+        return "inf"
+    return f"{ratio:.3g}" if ratio < 100 else f"{ratio:.0f}"
 
 
 def _band(band: Band) -> str:
-    points, verdict = (f"{band.points:+}", f"{band.needed:.3g}: {band.verdict}") if band.points else ("0", "")
+    points, verdict = "0", ""
+    if band.points:
+        points, verdict = f"{band.points:+}", f"{band.needed:.3g}: {band.verdict}"
     return f"  {points:>10}  {band.pathogenic:>10,}  {band.benign:>6,}  {ratio_text(band):<28}  {verdict}"
 
 

@@ -7,10 +7,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from vcf_esm.alignments.second_stage import shipped_stage
-from vcf_esm.evaluate.question import INDEL, LLR, OWN_SCORES, STOP, Signed
+from vcf_esm.evaluate.question import INDEL, LLR, OWN_SCORES, PATH_FIELD, STOP, Signed, as_fields
 from vcf_esm.model.heads import PATH, TrainingProteins
 from vcf_esm.model.keys import sequence_hash
 from vcf_esm.scoring.scorer import Scorer
+from vcf_esm.scoring.table import Scores
 
 MISSENSE, SUBSTITUTIONS, IN_FRAME = "missense", "several substitutions", "in-frame indel"
 STOP_GAIN, FRAMESHIFT, TRUNCATING = "stop-gain", "frameshift", "stop-gain or frameshift"
@@ -21,6 +22,8 @@ _GENE_ID = re.compile(r"(ENS[A-Z]*G|HGNC:)?\d+(\.\d+)?")
 
 @dataclass(slots=True)
 class LabelledVariant:
+    """One variant with its truth and its scores."""
+
     name: str
     gene: str
     """Or the assay; empty if not known."""
@@ -30,13 +33,17 @@ class LabelledVariant:
     scores: dict[str, float]
     """Ours, by INFO name."""
     others: dict[str, float]
+    """Those of the predictors that ours are compared with."""
     nmd: str = ""
     symbol: str = ""
     """With `protein`, what tells whether a head was trained on it."""
     protein: str = ""
     points: float | None = None
+    points_basis: str = ""
+    """The INFO name of the score that earned the points."""
 
     def was_seen(self, training: TrainingProteins | None) -> bool | None:
+        """Whether a head was trained on the variant's protein; None if that cannot be told."""
         if training is None:
             return None
         if not training.genes.isdisjoint((self.symbol, self.symbol.upper())):
@@ -44,11 +51,14 @@ class LabelledVariant:
         if self.protein:
             return sequence_hash(self.protein) in training.hashes
         # That an ID is not in a list of symbols says nothing.
-        return False if training.genes and self.symbol and not _GENE_ID.fullmatch(self.symbol) else None
+        has_symbol = self.symbol and not _GENE_ID.fullmatch(self.symbol)
+        return False if training.genes and has_symbol else None
 
 
 @dataclass
 class LabelledVariants:
+    """The variants of one file that can be measured, and counts of the rest."""
+
     source: str
     truth: str
     """The column or field that held it."""
@@ -67,7 +77,7 @@ class LabelledVariants:
         return "assay" if self.grouped_by_assay else "gene"
 
     def add_training(self, scorer: Scorer, names: Collection[str], *, is_aligned: bool) -> None:
-        """For the scorer's heads of these names. With alignments, PATH has learnt from more genes."""
+        """Record what the heads of these names were trained on. With alignments, PATH saw more genes."""
         for key, score in OWN_SCORES.items():
             if score.name in names and score.name in scorer.heads:
                 seen = scorer.heads[score.name].training_proteins
@@ -84,9 +94,36 @@ class LabelledVariants:
             variant.gene = spellings.setdefault(key, variant.gene)
 
 
-def kind_of_scores(scores: dict[str, float]) -> str:
+def points_basis(scores: Scores) -> str:
+    """Name the score that written points came from. A model that has no PATH earns them by its LLR."""
+    return PATH_FIELD if PATH in scores else LLR
+
+
+def wanted_fields(scores: Scores, wanted: Collection[str]) -> dict[str, float]:
+    """Keep the scores that are to be measured, by their INFO names."""
+    return {name: value for name, value in as_fields(scores).items() if name in wanted}
+
+
+def kind_of_scores(scores: Collection[str]) -> str:
+    """Tell the kind of a change by the INFO names of the scores that it has."""
     if STOP in scores:
         return TRUNCATING
     if INDEL in scores or "ESM_INDEL_PATH" in scores:
         return SUBSTITUTIONS if LLR in scores else IN_FRAME
-    return MISSENSE if LLR in scores or "ESM_PATH" in scores else UNSTATED
+    if LLR in scores or PATH_FIELD in scores:
+        return MISSENSE
+    return UNSTATED
+
+
+def kind_of_allele(scores: Collection[str], ref: str, alt: str, *, is_inferred: bool) -> str:
+    """Tell the kind of a change whose bases are known too."""
+    if is_inferred:
+        return INFERRED
+    kind = kind_of_scores(scores)
+    # A scored change lies within one exon, so the alleles' lengths tell how the coding length changes.
+    growth = len(alt) - len(ref)
+    if kind == TRUNCATING:
+        return FRAMESHIFT if growth % 3 else STOP_GAIN
+    if kind == IN_FRAME and not growth:
+        return SUBSTITUTIONS
+    return kind

@@ -36,6 +36,10 @@ class TableLayout:
     sheet: str | None = None
     """The sheet of a workbook; by default the first that has names."""
 
+    def __post_init__(self) -> None:
+        if unknown := self.columns.keys() - set(Column):
+            raise UsageError(f"--name-column: '{min(unknown)}' is not one of {', '.join(Column)}")
+
 
 Columns = dict[Column, list[int]]
 """The places of the columns of each kind. Only `VARIANT` may have several."""
@@ -48,7 +52,7 @@ _HEADINGS = {
     Column.GENE: r"(hgnc|hugo|approved)?(genes?|gen|symbol)(name|symbol)?|hgnc|generefgene|(ensembl)?geneid",
     Column.TRANSCRIPT: r"(refseq|ensembl|mane|reference|ref)?transcripts?(id|name|accession|version)?"
     r"|(refseq|nm)(id|number|accession)?|reference(sequence|seq)?|feature(id)?|accession|mane(select)?"
-    r"|transkript",
+    r"|transkript|proteinid",
     Column.CDNA: r"(hgvs|variant|mutation)?(c|cdna|cds|coding(dna|sequence)?|nucleotide|nt|transcript)"
     r"(change|variant|name|nomen(clature)?|notation|hgvs|level|dot|mutation|alteration)?",
     Column.PROTEIN: r"(hgvs|variant|mutation|predicted)?(p|prot(ein)?|aminoacids?|aa)"
@@ -69,8 +73,6 @@ _ROWS_LOOKED_AT = 200
 
 def read_columns(path: StrPath, layout: TableLayout, assembly: str | None) -> tuple[Table, Columns]:
     """Read a table or a plain list, and find the columns of its names."""
-    if unknown := layout.columns.keys() - set(Column):
-        raise UsageError(f"--name-column: '{min(unknown)}' is not one of {', '.join(Column)}")
     file = TableFile(path, layout.sheet)
     given = {column_key(heading) for heading in layout.columns.values() if heading}
     table = file.find(
@@ -81,11 +83,11 @@ def read_columns(path: StrPath, layout: TableLayout, assembly: str | None) -> tu
         raise MalformedInputError(f"{path} has no header row with {headings}")
     # Under headings that we do not know, the cells may still show which column holds whole names.
     table = table or file.find(_may_be_header, keeps_long_rows=True)
-    if table and (columns := _find_columns(table, layout.columns, assembly)):
+    if table and (columns := find_columns(table, layout, assembly)):
         return table, columns
     if not given and not (table and _has_change_heading(set(table.header))):
         plain_list = _without_heading(file.as_list("variant"))
-        if any(map(_is_whole_name, _first_cells(plain_list, 0))):
+        if _has_whole_names(plain_list, 0):
             return plain_list, {Column.VARIANT: [0]}
     found = f" Its columns are: {', '.join(table.header)}." if table else ""
     raise MalformedInputError(
@@ -134,15 +136,19 @@ def _may_be_header(keys: set[str]) -> bool:
     )
 
 
-def _find_columns(table: Table, given: Mapping[str, str], assembly: str | None) -> Columns:
+def find_columns(table: Table, layout: TableLayout, assembly: str | None) -> Columns:
     """Choose the columns by their headings and their cells; empty if they name no variant."""
     keys = [column_key(heading) for heading in table.header]
     columns: Columns = {}
-    for name, heading in given.items():
+    for name, heading in layout.columns.items():
+        if heading and not table.has(heading):
+            raise UsageError(f"{table.path} has no column '{heading}' (it has: {', '.join(table.header)})")
         columns[Column(name)] = [keys.index(column_key(heading))] if heading else []
     taken = {place for places in columns.values() for place in places}
-    # Of a position on each of two assemblies, read the one on ours.
-    places = sorted(range(len(keys)), key=lambda place: bool(other_assembly(keys[place], assembly)))
+    # Of two positions, read the one on our assembly, and the one that is written as in a VCF.
+    places = sorted(
+        range(len(keys)), key=lambda at: (bool(other_assembly(keys[at], assembly)), "vcf" not in keys[at])
+    )
     for kind in [*(kind for kind in Column if kind is not Column.VARIANT), Column.VARIANT]:
         if kind in columns:
             continue
@@ -156,12 +162,20 @@ def _find_columns(table: Table, given: Mapping[str, str], assembly: str | None) 
     if not all(columns[kind] for kind in _POSITION):
         for kind in _POSITION:
             columns[kind] = []
-    if not any(columns[kind] for kind in (*_CHANGES, Column.POS)):
-        named = [place for place in places if any(map(_is_whole_name, _first_cells(table, place)))]
+    if not _name_variants(table, columns):
+        named = [place for place in places if _has_whole_names(table, place)]
         if len(named) != 1:
             return {}
         columns[Column.VARIANT] = named
     return {kind: columns[kind] for kind in Column if columns[kind]}
+
+
+def _name_variants(table: Table, columns: Columns) -> bool:
+    """Whether these columns are enough: a change needs its gene, in its own cell or in another."""
+    changes = [place for kind in _CHANGES for place in columns[kind]]
+    if columns[Column.POS] or (changes and (columns[Column.GENE] or columns[Column.TRANSCRIPT])):
+        return True
+    return any(_has_whole_names(table, place) or not table.rows for place in changes)
 
 
 def _holds(kind: Column, table: Table, place: int) -> bool:
@@ -174,7 +188,7 @@ def _holds(kind: Column, table: Table, place: int) -> bool:
     if kind in _CHANGES:
         return any(map(_is_change, cells))
     if kind is Column.TRANSCRIPT:
-        is_accession = any(re.match(r"[NX][MR]_|ENST|LRG_", cell, re.IGNORECASE) for cell in cells)
+        is_accession = any(re.match(r"[NX][MRP]_|ENS[TP]|LRG_", cell, re.IGNORECASE) for cell in cells)
         return is_accession or (
             "transcript" in table.header[place].lower() and not any(map(_is_change, cells))
         )
@@ -204,5 +218,5 @@ def _is_change(cell: str) -> bool:
     return bool(name.dna or (first_residue(name.protein) and has_new_residue))
 
 
-def _is_whole_name(cell: str) -> bool:
-    return _is_change(cell) and bool(parse_variant(cell).names)
+def _has_whole_names(table: Table, place: int) -> bool:
+    return any(_is_change(cell) and parse_variant(cell).names for cell in _first_cells(table, place))

@@ -1,7 +1,7 @@
 """A lab's table of variant names as a source of alleles: each row gives a record, or says why not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from xopen import xopen
 from vcf_esm.base.files import StrPath, is_stream, reading
 from vcf_esm.base.progress import log
 from vcf_esm.base.tables import MISSING, Table
-from vcf_esm.base.text import printable
+from vcf_esm.base.text import counted, printable
 from vcf_esm.effects.backmap import ReferenceMismatchError
 from vcf_esm.effects.notation import VariantName, first_residue, parse_variant, split_names
 from vcf_esm.pipeline.entry import MappedRecord
@@ -87,6 +87,24 @@ def resolve_table(table: Table, columns: Columns, mapper: Mapper) -> NameTable:
         log.warning(f"{table.path}: {reader.position_problem}")
         rows = list(map(reader.read, table.line_numbers, table.rows))
     return NameTable(table.path, table.header, columns, rows)
+
+
+def notes_on_rows(rows: Sequence[NamedRow]) -> list[str]:
+    """Count the rows that have a problem and those that have a remark, and quote the first of each."""
+    notes = []
+    refused = [row for row in rows if row.problem]
+    if refused:
+        first = refused[0]
+        notes.append(
+            f"No variant was read from {counted(len(refused), 'row')}. Line {first.line}: {first.problem}"
+        )
+    remarked = [row for row in rows if row.remarks]
+    if remarked:
+        first = remarked[0]
+        notes.append(
+            f"There is a remark on {counted(len(remarked), 'row')}. Line {first.line}: {first.remarks[0]}"
+        )
+    return notes
 
 
 def record_of(resolved: Resolved) -> Record:

@@ -175,6 +175,9 @@ class Resolver:
         edit = dna_edit(change, transcript, fetch, transcript.accession)
         conflict = _conflict(transcript, normalize(edit.start, edit.ref, edit.alt, fetch), protein)
         resolved = self._of_edit(named.gene.contig, edit, change)
+        if transcript.frame_start != transcript.cds_start:
+            note = f"{transcript.accession} opens within a codon, so VEP may number its bases otherwise."
+            resolved = replace(resolved, notes=(*resolved.notes, note))
         return replace(
             resolved, gene_id=named.gene.id, transcript=transcript, caveat=named.caveat, conflict=conflict
         )
