@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from vcf_esm.base.progress import log
-from vcf_esm.cli import annotate, cache, evaluate, report, score, train
+from vcf_esm.cli import annotate, cache, evaluate, report, score, train, variants
 from vcf_esm.cli.flags import show_flags_bare
 from vcf_esm.cli.groups import with_groups
 from vcf_esm.errors import UsageError, VcfEsmError
@@ -31,8 +31,8 @@ app = typer.Typer(
 for command in (
     annotate.annotate,
     report.report,
-    report.explain,
-    report.plot,
+    variants.explain,
+    variants.plot,
     score.score,
     evaluate.evaluate,
     annotate.index,

@@ -1,7 +1,6 @@
-"""`vcf-esm plot`: each isoform's heat map, aligned by codon, and how it differs from the first."""
+"""The picture of a gene: each isoform's heat map, aligned by codon, and how it differs from the first."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,27 +12,16 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from vcf_esm.base.files import StrPath, is_stream, open_output, refuse_overwriting, refuse_overwriting_unnamed
-from vcf_esm.base.progress import log
 from vcf_esm.base.text import printable
 from vcf_esm.effects.transcript import Transcript
-from vcf_esm.errors import UsageError
-from vcf_esm.method.matrix import COLUMN, MAX_PROTEIN_LENGTH, SCALE, Matrix
-from vcf_esm.pipeline.annotator import Annotator
-from vcf_esm.pipeline.entry import GeneIsoforms
-from vcf_esm.reference.lists import Names
-from vcf_esm.reference.mane import name_key
-from vcf_esm.reference.resolver import Resolver
-from vcf_esm.reference.source import Reference
+from vcf_esm.method.matrix import COLUMN, SCALE, Matrix
 from vcf_esm.report.geometry import LLR_COLOURS, LLR_FLOOR, RESIDUE_ORDER
-from vcf_esm.scoring.plan import Plan
-from vcf_esm.scoring.scorer import Scorer
 
-_MAKER = "vcf-esm plot"
-FORMATS = ("png", "svg", "pdf")
-MOST_ISOFORMS = 8
+MAKER = "vcf-esm plot"
 _LARGEST_DIFFERENCE = 8
-_ABSENT = "#c9ced6"
+_ABSENT, _PATHOGENIC, _BENIGN, _OWN = "#c9ced6", "#d55e00", "#0072b2", "#009e73"
+# The marks lie above the heat map, whose first row is 0.
+_PATHOGENIC_ROW, _BENIGN_ROW, _NAME_ROW = -2.6, -1.3, -4.4
 Codon = tuple[int, ...]
 """The places of its bases on the chromosome."""
 Grid = NDArray[np.float64]
@@ -47,76 +35,26 @@ class HeatMap(NamedTuple):
     """A row for each of `RESIDUE_ORDER`; NaN where the isoform has no residue, or one without an LLR."""
 
 
-def plot(
-    gene: str,
-    output: StrPath | None = None,
-    reference: Reference | None = None,
-    scorer: Scorer | None = None,
-    *,
-    isoforms: Sequence[str] = (),
-    transcripts: Names | None = None,
-) -> StrPath:
-    """Returns where it wrote: `output`, else the gene's symbol with `.png`."""
-    reference, scorer = reference or Reference(), scorer or Scorer()
-    image_format = "png" if output is None or is_stream(output) else Path(output).suffix.lower()[1:]
-    if image_format not in FORMATS:
-        raise UsageError(f"{output}: the plot's name must end in .png, .svg or .pdf")
-    mapper = Annotator(reference, scorer, None, {"transcripts": transcripts}).mapper
-    named = Resolver(mapper.index, mapper.reporting).find_gene(gene)
-    model, first = mapper.gene(named.number), named.transcript
-    if not output:
-        output = f"{Path(model.gene.symbol).name}.png"
-        refuse_overwriting_unnamed(
-            Path(output), lambda start: _MAKER.encode() in start, "Name the plot with -o."
-        )
-    refuse_overwriting(output, [*reference.files, transcripts])
-    chosen = choose_isoforms(model, first, isoforms)
-    with open_output(output) as stream:
-        # A protein that lacks only a head's matrix is not worth a run of the model.
-        scorer.compute(Plan.of_proteins(t.protein for t in chosen if scorer.matrix(t.protein) is None))
-        scored = [(t, matrix) for t in chosen if (matrix := scorer.matrix(t.protein)) is not None]
-        if len(scored) < len(chosen):
-            lacking = ", ".join(t.id for t in chosen if scorer.matrix(t.protein) is None)
-            message = f"The cache has no scores by {scorer.model.name} of {model.gene.symbol} {lacking}"
-            if scorer.matrix(chosen[0].protein) is None:
-                raise UsageError(f"{message}. Leave out --cached-only to compute them")
-            log.warning(f"{message}, which the plot leaves out.")
-        title = f"{model.gene.symbol}: LLR of every substitution, by {scorer.model.name}"
-        draw(aligned(scored), printable(title)).savefig(
-            stream, format=image_format, dpi=130, metadata={"Creator": _MAKER}
-        )
-    return output
+class MarkedVariant(NamedTuple):
+    """One of the user's variants on one isoform."""
+
+    residue: int
+    """From 0."""
+    mutant: str
+    """The new residue of a missense change; else empty."""
+    name: str
 
 
-def choose_isoforms(gene: GeneIsoforms, first: Transcript, names: Sequence[str]) -> list[Transcript]:
-    """The named ones; else `first` and the distinct proteins of the complete protein-coding transcripts."""
-    by_name = {name_key(isoform.transcript.id): isoform.transcript for isoform in gene.isoforms}
-    if unknown := [name for name in names if name_key(name) not in by_name]:
-        raise UsageError(f"--isoforms: {gene.gene.symbol} has no {unknown[0]}; it has {', '.join(by_name)}")
-    chosen = list({name_key(name): by_name[name_key(name)] for name in names}.values())
-    for transcript in chosen or [first]:
-        if not _can_be_drawn(transcript):
-            raise UsageError(f"{transcript.id} cannot be read from the genome, or is too long to score")
-    if chosen:
-        return chosen
-    distinct = {first.protein: first}
-    for transcript in by_name.values():
-        if transcript.is_counted and _can_be_drawn(transcript):
-            distinct.setdefault(transcript.protein, transcript)
-    chosen = list(distinct.values())
-    if left_out := chosen[MOST_ISOFORMS:]:
-        log.warning(
-            f"The plot shows {MOST_ISOFORMS} of {len(chosen)} isoforms. --isoforms can choose the others: "
-            + ", ".join(transcript.id for transcript in left_out)
-        )
-    return chosen[:MOST_ISOFORMS]
+class Marks(NamedTuple):
+    """What is marked on one isoform. Residues count from 0."""
 
-
-def _can_be_drawn(transcript: Transcript) -> bool:
-    return transcript.mappable and 0 < len(transcript.protein) <= MAX_PROTEIN_LENGTH
+    pathogenic: Collection[int] = ()
+    benign: Collection[int] = ()
+    variants: Sequence[MarkedVariant] = ()
 
 
 def aligned(scored: Sequence[tuple[Transcript, Matrix]]) -> list[HeatMap]:
+    """Line the isoforms' scores up, so that each codon has one column."""
     codons_of = [_codons(transcript) for transcript, _ in scored]
     order: list[Codon] = []
     for codons in codons_of:
@@ -159,15 +97,18 @@ def difference(heat_map: HeatMap, base: HeatMap) -> Grid:
     return change
 
 
-def draw(heat_maps: list[HeatMap], title: str) -> Figure:
+def draw(heat_maps: list[HeatMap], title: str, marks: Mapping[str, Marks]) -> Figure:
+    """Draw the heat maps and their differences from the first. `marks` are by transcript ID."""
     base, *others = heat_maps
-    figure = Figure(figsize=(13, 0.6 + 2.05 * (len(heat_maps) + len(others))), layout="constrained")
+    figure = Figure(figsize=(13, 0.6 + 2.3 * (len(heat_maps) + len(others))), layout="constrained")
     figure.suptitle(title, x=0.01, ha="left", fontweight="bold", parse_math=False)
     axes = iter(figure.subplots(len(heat_maps) + len(others), squeeze=False)[:, 0])
     colours = LinearSegmentedColormap.from_list("LLR", LLR_COLOURS[::-1])
     for heat_map in heat_maps:
         heading = f"{_name(heat_map.transcript)}, {len(heat_map.columns):,} residues"
-        image = _show(next(axes), heat_map, heat_map.llr, heading, colours, Normalize(LLR_FLOOR, 0))
+        panel = next(axes)
+        image = _show(panel, heat_map, heat_map.llr, heading, colours, Normalize(LLR_FLOOR, 0))
+        _mark(panel, heat_map, marks.get(heat_map.transcript.id, Marks()))
         figure.colorbar(image, label="LLR", pad=0.01, aspect=12, ticks=np.linspace(LLR_FLOOR, 0, 4))
     for heat_map in others:
         heading = (
@@ -180,6 +121,30 @@ def draw(heat_maps: list[HeatMap], title: str) -> Figure:
     note = "Columns are aligned by codon, and grey is absent. " if others else ""
     figure.supxlabel(f"Residue of that isoform. {note}Rows are the new residue.", fontsize=9)
     return figure
+
+
+def _mark(axes: Axes, heat_map: HeatMap, marks: Marks) -> None:
+    """Put ClinVar's residues in two rows above a heat map, and the user's variants across it."""
+    top = -0.5
+    for residues, row, shape, colour, label in (
+        (marks.pathogenic, _PATHOGENIC_ROW, "v", _PATHOGENIC, "pathogenic"),
+        (marks.benign, _BENIGN_ROW, "o", _BENIGN, "benign"),
+    ):
+        if residues:
+            columns = [heat_map.columns[residue] for residue in sorted(residues)]
+            axes.plot(columns, [row] * len(columns), shape, color=colour, markersize=3, label=f"ClinVar {label}")
+            top = _PATHOGENIC_ROW - 0.8
+    if marks.pathogenic or marks.benign:
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, fontsize=8, frameon=False, borderpad=0)
+    for residue, mutant, name in marks.variants:
+        column = heat_map.columns[residue]
+        axes.axvline(column, color=_OWN, linewidth=1)
+        if mutant and mutant in RESIDUE_ORDER:
+            axes.plot(column, RESIDUE_ORDER.index(mutant), "o", color=_OWN, markeredgecolor="white")
+        side = "left" if column < 0.85 * heat_map.llr.shape[1] else "right"
+        axes.text(column, _NAME_ROW, f" {printable(name[:40])} ", ha=side, va="center", size=8, parse_math=False)
+        top = _NAME_ROW - 1.2
+    axes.set(xlim=(-0.5, heat_map.llr.shape[1] - 0.5), ylim=(len(RESIDUE_ORDER) - 0.5, top))
 
 
 def _name(transcript: Transcript) -> str:

@@ -7,7 +7,8 @@ from builders import SHIPPED_CACHE, run
 from vcf_esm.errors import UsageError
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.report.geometry import RESIDUE_ORDER
-from vcf_esm.report.plot import aligned, choose_isoforms, difference, draw, plot
+from vcf_esm.commands.plot import choose_isoforms, plot
+from vcf_esm.report.plot import aligned, difference, draw
 
 FULL, SKIPPING = "MAKQLWEDFGHIR", "MAKQLGHIR"
 
@@ -37,7 +38,7 @@ def test_isoforms_are_compared_codon_by_codon(world):
     assert other.llr[RESIDUE_ORDER.index("W"), 5] == 0
     to_proline = difference(other, base)[RESIDUE_ORDER.index("P")]
     np.testing.assert_array_equal(to_proline, [-7] * 5 + [np.nan] * 4 + [-7] * 4)
-    drawn = [image.get_array() for axes in draw([base, other], "title").axes for image in axes.images]
+    drawn = [image.get_array() for axes in draw([base, other], "title", {}).axes for image in axes.images]
     assert [grid[RESIDUE_ORDER.index("P"), 0] for grid in drawn] == [-2, -9, -7]
 
 
