@@ -24,6 +24,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from vcf_esm import Scorer
+from vcf_esm.acmg.pvs1 import Step, Strength, pvs1
 from vcf_esm.effects.codons import NUCLEAR_CODE, THREE_LETTERS
 from vcf_esm.effects.inferred import exons_skipped
 from vcf_esm.effects.nmd import nmd_distances
@@ -31,7 +32,6 @@ from vcf_esm.effects.protein import ProteinChange, start_lost
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.effects.transcript import Transcript
 from vcf_esm.method.matrix import SCALE
-from vcf_esm.method.pvs1 import Step, Strength, pvs1
 from vcf_esm.model.keys import LLR
 
 GRADES = {

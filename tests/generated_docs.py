@@ -11,9 +11,9 @@ from typing import Literal, get_args, get_origin
 import typer.main
 
 import vcf_esm
+from vcf_esm.acmg.pvs1 import Step
 from vcf_esm.cli.main import app
 from vcf_esm.effects.terms import Flag, Status
-from vcf_esm.method.pvs1 import Step
 from vcf_esm.results.fields import ALLELE_FIELDS, ENTRY_SUBFIELDS, JOINT_SUBFIELDS
 from vcf_esm.results.types import AlleleStatus
 

@@ -10,8 +10,8 @@ import pytest
 from builders import EXAMPLE_VCF, SHIPPED_CACHE, run
 
 from vcf_esm import Scorer, annotate
+from vcf_esm.acmg.pvs1 import Strength
 from vcf_esm.errors import MalformedInputError, UsageError
-from vcf_esm.method.pvs1 import Strength
 from vcf_esm.report.review import report
 from vcf_esm.report.selection import Filters
 from vcf_esm.results.fields import declarations

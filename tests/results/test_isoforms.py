@@ -157,7 +157,7 @@ def requested(world, **panel):
 def test_gene_lists_as_people_save_them(two_genes, saved):
     (two_genes.folder / "panel.txt").write_bytes(saved)
     assert requested(two_genes, genes=two_genes.folder / "panel.txt") == ["OTHER", None]
-    assert not two_genes.summary.warnings
+    assert not [warning for warning in two_genes.summary.warnings if "--genes" in warning]
 
 
 def test_the_model_runs_only_for_the_panel(two_genes):

@@ -4,24 +4,26 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from vcf_esm.effects.deletions import deletion_change, takes_five_prime_end
 from vcf_esm.effects.edit import Edit
 from vcf_esm.effects.hgvs import describe_bases, describe_span
-from vcf_esm.effects.inferred import exons_deleted, exons_repeated, exons_skipped
+from vcf_esm.effects.inferred import exons_repeated, exons_skipped
 from vcf_esm.effects.protein import ProteinChange, edit_mrna, start_lost, substitute_bases
 from vcf_esm.effects.spans import (
     SPLICE_SITE,
     exons_hit,
     exons_over,
+    hits_only_utr_introns,
     is_near_junction,
     partial_exon_flags,
     splice_sites_hit,
     touches_cds,
 )
-from vcf_esm.effects.terms import ChangeKind, Flag, Status
+from vcf_esm.effects.terms import Assumption, ChangeKind, Flag, Status
 from vcf_esm.effects.transcript import Transcript
 
-# By convention, a deletion of this many bases is a structural variant.
-_STRUCTURAL = 50
+STRUCTURAL_LENGTH = 50
+"""By convention, a deletion of this many bases is a structural variant."""
 
 
 @dataclass(slots=True)
@@ -95,10 +97,7 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
         candidates = [p for p in placements if transcript.exonic_bases_before(p.edit.start) >= after_start]
     chosen = min(candidates or placements, key=lambda placement: _rank(transcript, placement))
     ambiguous = len({(_harm(transcript, placement), placement.touches_cds) for placement in placements}) > 1
-    description = describe_bases(transcript, edit)
-    if Flag.DIFFERS_FROM_GENOME in transcript.flags and ("*" in description or ".-" in description):
-        # The untranslated regions of such a transcript may have other lengths than the genome gives them.
-        description = ""
+    description = trusted_description(transcript, edit)
     change = _protein_change(transcript, chosen)
     flags = partial_exon_flags(transcript, change.exons, chosen.edit.start, chosen.edit.end)
     return Effect(
@@ -112,15 +111,23 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
     )
 
 
-def deletion_effect(transcript: Transcript, start: int, end: int) -> Effect | None:
-    """For a deletion that is known by its ends. Even within one exon, it is taken to lose that exon."""
+def trusted_description(transcript: Transcript, edit: Edit) -> str:
+    """Give the `c.` description of an edit, or nothing if its numbers cannot be trusted."""
+    description = describe_bases(transcript, edit)
+    # The untranslated regions of such a transcript may have other lengths than the genome gives them.
+    if Flag.DIFFERS_FROM_GENOME in transcript.flags and ("*" in description or ".-" in description):
+        return ""
+    return description
+
+
+def deletion_effect(transcript: Transcript, start: int, end: int, *, is_precise: bool) -> Effect | None:
+    """Find the effect of a deletion that is known by its ends. Uncertain ends are rounded to whole exons."""
     terms = splice_sites_hit(transcript, start, end)
-    is_coding = touches_cds(transcript, start, end)
-    if not (is_coding or terms):
+    if not (terms or touches_cds(transcript, start, end) or takes_five_prime_end(transcript, start, end)):
         return None
     if not transcript.mappable:
         return unexplained(Status.UNMAPPABLE)
-    change = _lose_exons(transcript, start, end, terms, is_structural=True)
+    change = _lose_exons(transcript, start, end, terms, is_precise=is_precise)
     flags = partial_exon_flags(transcript, change.exons, start, end)
     description = describe_span(transcript, start, end, "del")
     return Effect(change, description, False, flags, transcript.exonic_bases_before(start))
@@ -155,12 +162,18 @@ def unexplained_effect_of(transcript: Transcript, start: int, end: int, status: 
 
 
 def _splice_effect(transcript: Transcript, edit: Edit) -> Effect | None:
-    """For an edit outside the coding sequence, if no placement leaves the splice site whole."""
+    """For an edit outside the coding sequence, if no placement leaves the splice sites and 5' end whole."""
+    if not transcript.mappable:
+        return None
+    is_long = len(edit.ref) - len(edit.alt) >= STRUCTURAL_LENGTH
     for distance in range(edit.slack + 1):
-        placement = _place(transcript, last := edit.slid(distance))
-        if not (transcript.mappable and placement.splice_terms):
+        last = edit.slid(distance)
+        terms = _place(transcript, last).splice_terms
+        if not terms and not (is_long and takes_five_prime_end(transcript, last.start, last.end)):
             return None
-    change = _protein_change(transcript, placement)
+    change = _lose_exons(
+        transcript, last.start, last.end, terms, is_structural=_is_structural(transcript, last)
+    )
     flags = partial_exon_flags(transcript, change.exons, last.start, last.end)
     at = transcript.exonic_bases_before(last.start)
     return Effect(change, describe_bases(transcript, edit), False, flags, at)
@@ -238,12 +251,10 @@ def _protein_change(transcript: Transcript, placement: _Placement) -> ProteinCha
         return ProteinChange(ChangeKind.NONE, consequence, Status.SYNONYMOUS, "p.=")
     if placement.exon is not None and placement.touches_cds:
         return edit_mrna(transcript, placement.exon, start, end, edit.alt)
-    exons = exons_over(transcript, edit.start, edit.end)
-    is_structural = len(edit.ref) - len(edit.alt) >= _STRUCTURAL or any(
-        edit.start <= transcript.starts[n] and transcript.ends[n] <= edit.end for n in exons
-    )
+    is_structural = _is_structural(transcript, edit)
     if placement.splice_terms or (is_structural and placement.touches_cds):
-        return _lose_exons(transcript, edit.start, edit.end, placement.splice_terms, is_structural)
+        terms = placement.splice_terms
+        return _lose_exons(transcript, edit.start, edit.end, terms, edit.alt, is_structural=is_structural)
     # What remains is short, and runs off an end of the transcript.
     if transcript.complete_start and start <= transcript.cds_start:
         return replace(start_lost(transcript, end), consequence="start_lost&coding_sequence_variant")
@@ -254,14 +265,36 @@ def _protein_change(transcript: Transcript, placement: _Placement) -> ProteinCha
     return unexplained(Status.ACROSS_JUNCTION).protein
 
 
+def _is_structural(transcript: Transcript, edit: Edit) -> bool:
+    """Whether an edit deletes many bases, or a whole exon."""
+    if len(edit.ref) - len(edit.alt) >= STRUCTURAL_LENGTH:
+        return True
+    exons = exons_over(transcript, edit.start, edit.end)
+    return any(edit.start <= transcript.starts[n] and transcript.ends[n] <= edit.end for n in exons)
+
+
 def _lose_exons(
-    transcript: Transcript, start: int, end: int, splice_terms: list[str], is_structural: bool
+    transcript: Transcript,
+    start: int,
+    end: int,
+    splice_terms: list[str],
+    inserted: str = "",
+    *,
+    is_structural: bool = True,
+    is_precise: bool = True,
 ) -> ProteinChange:
-    terms = [*splice_terms, *["coding_sequence_variant"] * touches_cds(transcript, start, end)]
-    exons = exons_hit(transcript, start, end)
-    if not (is_structural and exons_over(transcript, start, end)):
-        return exons_skipped(transcript, exons, "&".join(terms))
-    change = exons_deleted(transcript, exons)
-    if start <= transcript.starts[0] and end >= transcript.ends[-1]:
-        return replace(change, consequence="transcript_ablation")
-    return replace(change, consequence="&".join([change.consequence, *terms]))
+    """Infer the product of an edit that takes a splice site, or an end of the transcript."""
+    terms = list(splice_terms)
+    if touches_cds(transcript, start, end):
+        terms.append("coding_sequence_variant")
+    if is_structural and exons_over(transcript, start, end):
+        change = deletion_change(transcript, start, end, inserted, is_precise=is_precise)
+        terms.insert(0, change.consequence)
+        if change.assumption is Assumption.FIVE_PRIME_UTR_DELETED:
+            terms.append("5_prime_UTR_variant")
+        if start <= transcript.starts[0] and end >= transcript.ends[-1]:
+            terms = ["transcript_ablation"]
+    else:
+        change = exons_skipped(transcript, exons_hit(transcript, start, end), "")
+    in_utr_intron = bool(splice_terms) and hits_only_utr_introns(transcript, start, end)
+    return replace(change, consequence="&".join(terms), in_utr_intron=in_utr_intron)

@@ -38,6 +38,8 @@ class ProteinChange:
     assumption: Assumption | None = None
     product: str = ""
     """The predicted `p.(...)` description of an inferred product that `description` does not give."""
+    in_utr_intron: bool = False
+    """No coding base changes, and each splice site that does belongs to an intron within a UTR."""
 
 
 # Looking a member of an enum up is slow.

@@ -42,6 +42,12 @@ def splice_sites_hit(transcript: Transcript, start: int, end: int) -> list[str]:
     return terms
 
 
+def hits_only_utr_introns(transcript: Transcript, start: int, end: int) -> bool:
+    """Whether a span spares the coding sequence, and the introns that interrupt it."""
+    low, high = transcript.exonic_bases_before(start), transcript.exonic_bases_before(end)
+    return high <= transcript.cds_start or low >= transcript.cds_end
+
+
 def exons_hit(transcript: Transcript, start: int, end: int) -> range:
     """Those that a span reaches, itself or by a splice site."""
     return exons_over(transcript, start - SPLICE_SITE, end + SPLICE_SITE)

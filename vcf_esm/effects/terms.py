@@ -40,6 +40,10 @@ class Status(Term):
     NOT_CACHED = "not_cached", "The cache lacks the score, and the model was not allowed to run for it."
     NOT_REQUESTED = "not_requested", "The change lies outside `--genes`, `--regions` or `--isoforms`."
     SYNONYMOUS = "synonymous", "The protein is unchanged."
+    NON_CODING = (
+        "non_coding",
+        "The allele lies in an intron or a UTR of the reporting transcript. Other isoforms' entries follow.",
+    )
     REF_MISMATCH = "ref_mismatch", "REF differs from the genome."
     UNREADABLE = (
         "unreadable_allele",
@@ -53,7 +57,12 @@ class Status(Term):
     )
     STRUCTURAL = (
         "structural",
-        "An inversion, insertion, breakend or other structural allele, whose product is not known.",
+        "A break that splits the gene, or another structural allele whose product is not known.",
+    )
+    NO_END = (
+        "no_end",
+        "A structural allele whose `END` and `SVLEN` are missing or impossible, or contradict each other. "
+        "The entry is for the first gene that it could reach.",
     )
     TOO_LONG = "too_long", "The allele, the change or the protein is past its limit."
     ODD_RESIDUE = "odd_residue", "The residue is selenocysteine or an internal stop, which have no LLR."
@@ -68,6 +77,21 @@ class Assumption(Term):
     """What an inferred product rests on."""
 
     EXON_SKIPPED = "exon_skipped", "The exon beside the splice site is assumed to be skipped."
+    DONOR_KEPT = "donor_kept", "The donor becomes the canonical GT, and is assumed to be used as before."
+    NEXT_ACCEPTOR = "next_acceptor", "The AG three bases into the exon is assumed to serve as the acceptor."
+    BASES_DELETED = "bases_deleted", "Both ends lie in exons, and the rest is assumed to be spliced as usual."
+    FIVE_PRIME_END_DELETED = (
+        "five_prime_end_deleted",
+        "Without its 5' end, the transcript is assumed not to be made.",
+    )
+    FIVE_PRIME_UTR_DELETED = (
+        "five_prime_utr_deleted",
+        "The coding sequence is whole. Whether it is still transcribed is not known.",
+    )
+    THREE_PRIME_END_DELETED = (
+        "three_prime_end_deleted",
+        "Without its last exons, the mRNA is assumed to decay.",
+    )
     EXONS_DELETED = (
         "exons_deleted",
         "Whole exons are assumed to be lost, and the rest to be spliced as usual.",
@@ -102,7 +126,12 @@ class Flag(Term):
     )
     PARTIAL_EXON = (
         "partial_exon",
-        "The deletion or duplication ends inside an exon. A deletion is treated as losing all of that exon.",
+        "The deletion or duplication ends inside an exon. A deletion that takes one of its splice sites, "
+        "or whose ends are uncertain, is treated as losing all of that exon.",
+    )
+    SPLICE_MOTIF = (
+        "splice_motif",
+        "The change lies at +3 to +6 or at -3 of an intron, and may alter splicing.",
     )
     NMD_RULES_DIFFER = "nmd_rules_differ", "The coding and the transcript rule give different NMD calls."
     SAME_CODON = "same_codon", "A sample also carries another SNV in this codon; see `ESM_JOINT`."

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vcf_esm.acmg.pvs1 import Strength
 from vcf_esm.effects.codons import THREE_LETTERS, reverse_complement, translate
 from vcf_esm.effects.transcript import Transcript
 from vcf_esm.knowledge.alleles import Change, trimmed
 from vcf_esm.knowledge.clinvar import ClinVar
 from vcf_esm.knowledge.clinvar_store import BENIGN, PATHOGENIC, ClinVarStore
-from vcf_esm.method.pvs1 import Strength
 from vcf_esm.reference.contigs import canonical_name
 from vcf_esm.reference.intervals import merge
 

@@ -90,7 +90,7 @@ class _Reading:
             self._record(run)
         for frameshift in {frameshift for run in runs for frameshift in run}:
             frameshift.entry.flags += (Flag.FRAME_RESTORED,)
-            frameshift.entry.is_always_restored = spared[frameshift] == len(frameshift.carriers)
+            frameshift.entry.is_undone = spared[frameshift] == len(frameshift.carriers)
         for frameshift in possible:
             frameshift.entry.flags += (Flag.FRAME_MAY_BE_RESTORED,)
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import IO, NamedTuple, Self
 
 from vcf_esm.effects.haplotypes import coding_index, joint_effect
-from vcf_esm.effects.terms import ChangeKind, Flag
+from vcf_esm.effects.terms import ChangeKind, Flag, Status
 from vcf_esm.pipeline.entry import Allele, Batch, Joint, MappedRecord, records_of
 from vcf_esm.pipeline.frames import Indel, join_frameshifts, partner_name, shifts_frame
 from vcf_esm.pipeline.mapper import new_entry
@@ -54,7 +54,9 @@ class _Snv:
         return {
             t.id: (entry.effect.at - t.frame_start) // 3
             for entry in self.allele.entries
-            if (t := entry.isoform.transcript).mappable and entry.effect.protein.kind is not _SPLICE
+            if (t := entry.isoform.transcript).mappable
+            and entry.effect.protein.kind is not _SPLICE
+            and entry.status is not Status.NON_CODING
         }
 
 

@@ -19,6 +19,7 @@ from vcf_esm.reference.layout import Loci as Loci
 
 REACH = 300
 """An indel is examined if it is this near a coding exon, beyond its own length: it may slide into it."""
+_LONGEST_UTR_EXON = 30_000
 CodingExon = tuple[int, int, int]
 """The first locus, the locus past the end, and the gene's number."""
 _Read = TypeVar("_Read")
@@ -33,6 +34,8 @@ class TranscriptIndex:
         self.about = self._checked(self._rows.about)
         self.contig_numbers = {contig: number for number, contig in enumerate(self.about.lengths, 1)}
         exons = self._checked(self._rows.exons_and_splice_sites)
+        self.exon_table = exons
+        """Three rows, in order: first loci, loci past the ends, and the numbers of the genes."""
         self._exons, self._starts = exons.T, exons[0]
         self._furthest_ends = np.maximum.accumulate(exons[1])
         self.gene: Callable[[int], Gene] = lru_cache(256)(partial(self._checked, self._rows.gene))
@@ -54,6 +57,22 @@ class TranscriptIndex:
         origin = contig_number << CONTIG_SHIFT
         first, past = self.overlaps(np.array([origin + start - REACH]), np.array([origin + end + REACH]))
         return self.exons_in(first.item(), past.item())
+
+    def genes_near(self, contig_number: int, start: int, end: int) -> list[int]:
+        """Find the genes whose transcripts may overlap a span, if only with an intron or a UTR."""
+        origin = contig_number << CONTIG_SHIFT
+        firsts, pasts = self.gene_extents
+        low = origin + max(start - _LONGEST_UTR_EXON, 0)
+        high = origin + end + _LONGEST_UTR_EXON
+        numbers: list[int] = np.flatnonzero((firsts < high) & (pasts > low)).tolist()
+        return numbers
+
+    def next_gene(self, contig_number: int, position: int) -> int | None:
+        """Find the gene of the first coding exon or splice site from a position on."""
+        row = int(self._furthest_ends.searchsorted((contig_number << CONTIG_SHIFT) + position, "right"))
+        if row == len(self._starts) or self._starts[row] >> CONTIG_SHIFT != contig_number:
+            return None
+        return int(self._exons[row, 2])
 
     def coding_exons(self) -> list[CodingExon]:
         exons: list[CodingExon] = self._checked(self._rows.coding_exons).T.tolist()
@@ -92,6 +111,16 @@ class TranscriptIndex:
     @cached_property
     def _names(self) -> list[list[str]]:
         return self._checked(self._rows.names)
+
+    @cached_property
+    def gene_extents(self) -> tuple[Loci, Loci]:
+        """By the gene's number: the loci between which its coding exons and splice sites lie."""
+        starts, ends, genes = self._exons.T
+        count = genes.max(initial=-1) + 1
+        firsts, pasts = np.full(count, np.iinfo(np.int64).max), np.zeros(count, np.int64)
+        np.minimum.at(firsts, genes, starts)
+        np.maximum.at(pasts, genes, ends)
+        return firsts, pasts
 
     @cached_property
     def _stored_spans(self) -> Loci:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from vcf_esm.acmg.pvs1 import Strength
 from vcf_esm.effects.terms import ChangeKind, Flag, Status
-from vcf_esm.method.pvs1 import Strength
 from vcf_esm.report.candidates import SPLICE_AI_CUTOFF, Candidate
 from vcf_esm.report.joints import is_whole, may_have_partner
 from vcf_esm.report.quality import Remark

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from vcf_esm.acmg.pvs1 import CAVEAT, Step, Strength
 from vcf_esm.effects.terms import ChangeKind, Flag, Status
-from vcf_esm.method.pvs1 import CAVEAT, Step, Strength
 from vcf_esm.report.candidates import Candidate
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.scoring.table import POINTS

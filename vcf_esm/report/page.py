@@ -11,7 +11,7 @@ from isal import isal_zlib
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from vcf_esm.method.pvs1 import CAVEAT
+from vcf_esm.acmg.pvs1 import CAVEAT
 from vcf_esm.pipeline.limits import COMMON
 from vcf_esm.report import drawings
 from vcf_esm.report.candidates import Candidate

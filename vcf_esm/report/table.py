@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from math import inf
 
-from vcf_esm.method.pvs1 import CAVEAT
+from vcf_esm.acmg.pvs1 import CAVEAT
 from vcf_esm.report.candidates import Candidate
 from vcf_esm.report.context import Context, share_lost
 from vcf_esm.report.rows import ReportRow

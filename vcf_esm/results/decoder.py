@@ -10,7 +10,7 @@ from vcf_esm.effects.terms import ChangeKind, Status
 from vcf_esm.results.fields import ALLELE_FIELDS, ENTRY_KEY, JOINT_KEY
 from vcf_esm.results.matching import Entries, entries_of_alt
 from vcf_esm.results.provenance import Run
-from vcf_esm.results.summarize import Alt, GeneChanges, summarize_gene, with_more_genes
+from vcf_esm.results.summarize import Alt, GeneChanges, first_coding, summarize_gene, with_more_genes
 from vcf_esm.results.types import (
     AlleleResult,
     AlleleStatus,
@@ -79,8 +79,8 @@ class Decoder:
 
 
 def _are_as_written(entries: Entries, record: Record) -> bool:
-    labels = vep_alleles(record.ref, record.alts)
-    return all(labels[place - 1 : place] == [label] for place, label in entries)
+    labels = [label.upper() for label in vep_alleles(record.ref, record.alts)]
+    return all(labels[place - 1 : place] == [label.upper()] for place, label in entries)
 
 
 def decode_allele_fields(record: Record) -> list[AlleleResult | None]:
@@ -160,10 +160,14 @@ def _by_gene(isoforms: list[IsoformResult], allele: AlleleResult, run: Run) -> l
         else GeneChanges(
             own[0].transcript if own[0].role else "",
             own,
-            is_requested and not (own[0].status == Status.NOT_REQUESTED and (has_all or own[0].role)),
+            is_requested and not _is_left_out(first_coding(own), has_all),
         )
         for gene_id, own in sorted(genes.items(), key=lambda gene: gene[0] != named.gene_id)
     ]
+
+
+def _is_left_out(first: IsoformResult, has_all_isoforms: bool) -> bool:
+    return first.status == Status.NOT_REQUESTED and (has_all_isoforms or bool(first.role))
 
 
 class _EntryReader:
@@ -247,7 +251,7 @@ def _several(text: str | None) -> tuple[str, ...]:
 
 
 def _kind(consequence: str, status: str, has_several_residues: bool) -> ChangeKind:
-    if status == Status.SYNONYMOUS:
+    if status in (Status.SYNONYMOUS, Status.NON_CODING):
         return ChangeKind.NONE
     terms = consequence.split("&")
     kind = next((kind for term, kind in _KINDS.items() if term in terms), ChangeKind.UNKNOWN)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from vcf_esm.method.pvs1 import CAVEAT, Strength
+from vcf_esm.acmg.pvs1 import CAVEAT, Strength
 from vcf_esm.results.types import AlleleStatus, Role
 from vcf_esm.scoring.table import SCORES, Score
 

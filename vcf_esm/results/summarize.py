@@ -1,14 +1,14 @@
-"""From an allele's changes on all isoforms to the values of its `Number=A` fields."""
+"""Sums an allele's changes on all isoforms up into the values of its `Number=A` fields."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
 
+from vcf_esm.acmg.pvs1 import Step, Strength
 from vcf_esm.effects.nmd import NMD_RULES
 from vcf_esm.effects.terms import ChangeKind, Flag, Status
 from vcf_esm.errors import UsageError
 from vcf_esm.method.isoforms import Sensitivity, standard_deviation
-from vcf_esm.method.pvs1 import Step, Strength
 from vcf_esm.results.types import AlleleResult, AlleleStatus, GeneResult, IsoformResult, Role, Spread
 from vcf_esm.scoring.table import POINTS
 
@@ -19,21 +19,28 @@ _ALLELE_STATUS: dict[str, AlleleStatus] = {
     Status.REF_MISMATCH: AlleleStatus.REF_MISMATCH,
 }
 _NO_SPREAD = Spread(is_sensitive=False)
-_NONE, _MISSENSE, _NOT_CACHED = ChangeKind.NONE, ChangeKind.MISSENSE, Status.NOT_CACHED
-_REF_MISMATCH = Status.REF_MISMATCH
-_MAY_BE_SCORED = (Status.SCORED, Status.NOT_CACHED, Status.TOO_LONG)
-_NO_CHANGE = IsoformResult(kind=_NONE)
-_WHOLE_GENE = (
-    IsoformResult(
-        kind=ChangeKind.DELETION, consequence="transcript_ablation", status=Status.INFERRED, lost=1.0,
-        pvs1=Strength.VERY_STRONG, pvs1_steps=(Step.DELETION, Step.WHOLE_GENE), product="p.0?",
-    ),
-    IsoformResult(
-        kind=ChangeKind.DUPLICATION, consequence="transcript_amplification", status=Status.INFERRED, lost=0.0,
-        pvs1=Strength.NOT_APPLICABLE, pvs1_steps=(Step.DUPLICATION, Step.NO_DECAY), product="p.(=)",
-    ),
-    IsoformResult(consequence="coding_sequence_variant", status=Status.STRUCTURAL),
-)  # fmt: skip
+_MAY_HAVE_LLR = (Status.SCORED, Status.NOT_CACHED, Status.NOT_REQUESTED, Status.TOO_LONG)
+_NO_CHANGE = IsoformResult(kind=ChangeKind.NONE)
+_STRENGTHS = [*Strength, ""]
+_GENE_DELETED = IsoformResult(
+    kind=ChangeKind.DELETION,
+    consequence="transcript_ablation",
+    status=Status.INFERRED,
+    lost=1.0,
+    pvs1=Strength.VERY_STRONG,
+    pvs1_steps=(Step.DELETION, Step.WHOLE_GENE),
+    product="p.0?",
+)
+_GENE_DUPLICATED = IsoformResult(
+    kind=ChangeKind.DUPLICATION,
+    consequence="transcript_amplification",
+    status=Status.INFERRED,
+    lost=0.0,
+    pvs1=Strength.NOT_APPLICABLE,
+    pvs1_steps=(Step.DUPLICATION, Step.NO_DECAY),
+    product="p.(=)",
+)
+_GENE_COVERED = IsoformResult(consequence="coding_sequence_variant", status=Status.STRUCTURAL)
 
 Alt = tuple[str, int, str, str, int, str]
 """The first attributes of an `AlleleResult`, which say what allele it is."""
@@ -52,9 +59,10 @@ class Rules:
             raise UsageError(f"unknown NMD rule '{self.nmd_rule}': use {' or '.join(NMD_RULES)}")
 
     def nmd_call(self, isoform: IsoformResult) -> str:
-        """An entry follows one rule. Unless the user chose it, the other's dissent makes it uncertain."""
-        is_open = isoform.nmd and self.nmd_rule is None and Flag.NMD_RULES_DIFFER in isoform.flags
-        return "uncertain" if is_open else isoform.nmd
+        """Give the allele's NMD call, which is `uncertain` if the rules differ and the user chose none."""
+        if isoform.nmd and self.nmd_rule is None and Flag.NMD_RULES_DIFFER in isoform.flags:
+            return "uncertain"
+        return isoform.nmd
 
 
 @dataclass(slots=True)
@@ -69,124 +77,189 @@ class GeneChanges:
 def summarize_allele(
     alt: Alt, changes: Sequence[GeneChanges], rules: Rules, joints: tuple[IsoformResult, ...] = ()
 ) -> AlleleResult:
-    if len(changes) == 1:
-        genes = [first := summarize_gene(changes[0], rules)]
-        status, spread = first.status, first.spread
-    else:
-        genes = sorted((summarize_gene(gene, rules) for gene in changes), key=_precedence)
-        first, (status, spread) = genes[0], _over_all(genes)
+    """Choose the gene that the allele's fields describe, and fill them in."""
+    genes = [summarize_gene(gene, rules) for gene in changes]
+    status, spread = genes[0].status, genes[0].spread
+    if len(genes) > 1:
+        genes.sort(key=_precedence)
+        status, spread = _over_all_genes(genes)
+    first = genes[0]
     change = first.change or _NO_CHANGE
     return AlleleResult(
-        *alt, first.gene, first.transcript, status, change.scores, rules.nmd_call(change), spread,
-        tuple(genes), joints, change.lost, change.pvs1,
-    )  # fmt: skip
+        *alt,
+        gene=first.gene,
+        transcript=first.transcript,
+        status=status,
+        scores=change.scores,
+        nmd=rules.nmd_call(change),
+        spread=spread,
+        genes=tuple(genes),
+        joints=joints,
+        lost=change.lost,
+        pvs1=change.pvs1,
+    )
 
 
 def with_more_genes(allele: AlleleResult, symbols: tuple[str, ...], rules: Rules) -> AlleleResult:
-    """A gene that a long allele covers whole fares like any other, so its symbol is enough for a result."""
+    """Add the genes that a long allele covers whole. They all fare alike, so their symbols are enough."""
     kinds = {isoform.kind for isoform in allele.isoforms}
-    whole = next((one for one in _WHOLE_GENE if one.kind in kinds), _WHOLE_GENE[-1])
+    whole = _GENE_COVERED
+    if ChangeKind.DELETION in kinds:
+        whole = _GENE_DELETED
+    elif ChangeKind.DUPLICATION in kinds:
+        whole = _GENE_DUPLICATED
     is_requested = allele.status is not AlleleStatus.NOT_REQUESTED
-    changes = (
-        GeneChanges("", [whole._replace(gene=name, role=Role.REPORTING)], is_requested) for name in symbols
-    )
-    return allele._replace(
-        genes=(*allele.genes, *(summarize_gene(one, rules) for one in changes)), more_genes=symbols
-    )
+    genes = list(allele.genes)
+    for symbol in symbols:
+        change = whole._replace(gene=symbol, role=Role.REPORTING)
+        genes.append(summarize_gene(GeneChanges("", [change], is_requested), rules))
+    return allele._replace(genes=tuple(genes), more_genes=symbols)
+
+
+def summarize_gene(gene: GeneChanges, rules: Rules) -> GeneResult:
+    """Find the change that reports for a gene, and how the isoforms' scores spread."""
+    isoforms = gene.isoforms
+    counted = _counted_missense(isoforms)
+    if _points_disagree(counted):
+        isoforms = [_flagged(isoform) if isoform in counted else isoform for isoform in isoforms]
+    changed = [isoform for isoform in isoforms if isoform.kind is not ChangeKind.NONE]
+    change = changed[0] if changed and changed[0].role else None
+    first = isoforms[0]
+    status = _gene_status(first, changed, gene.is_requested)
+    spread = Spread() if status is AlleleStatus.REF_MISMATCH else _spread(counted, rules.sensitivity)
+    transcript = (change or first).transcript if first.role else gene.reporting
+    return GeneResult(first.gene, first.gene_id, transcript, status, change, tuple(isoforms), spread)
+
+
+def first_coding(isoforms: Sequence[IsoformResult]) -> IsoformResult:
+    """Get a gene's first entry, passing over one that only names an intronic or UTR position."""
+    if len(isoforms) > 1 and isoforms[0].status == Status.NON_CODING:
+        return isoforms[1]
+    return isoforms[0]
+
+
+def _gene_status(first: IsoformResult, changed: list[IsoformResult], is_requested: bool) -> AlleleStatus:
+    """`changed` are the isoforms whose protein changes."""
+    if first.status == Status.REF_MISMATCH:
+        return AlleleStatus.REF_MISMATCH
+    if not is_requested:
+        return AlleleStatus.NOT_REQUESTED
+    if changed and changed[0].role:
+        status = _ALLELE_STATUS.get(changed[0].status, AlleleStatus.UNSCORABLE)
+        if status is AlleleStatus.SCORED and _lacks_scores(changed):
+            return AlleleStatus.PARTIAL
+        return status
+    if changed or not first.role or first.status == Status.NON_CODING:
+        return AlleleStatus.OTHER_ISOFORM
+    if first.consequence == "intron_variant":
+        # An indel that can slide from the exon into the intron spares the protein only if splicing holds.
+        return AlleleStatus.UNSCORABLE
+    return AlleleStatus.SYNONYMOUS
+
+
+def _lacks_scores(isoforms: Sequence[IsoformResult]) -> bool:
+    return any(isoform.status == Status.NOT_CACHED for isoform in isoforms)
 
 
 def _precedence(gene: GeneResult) -> tuple[float, ...]:
-    score = gene.change and gene.change.score
+    """The key that sorts first the gene that the allele's fields should describe."""
+    change, first = gene.change or _NO_CHANGE, first_coding(gene.isoforms)
+    # A splice site of a UTR, or a copy that leaves the protein whole, must not hide another gene.
+    spares_protein = change.exons and not change.extent
+    kind = ChangeKind.UNKNOWN if spares_protein else change.kind
+    residues_deleted = change.extent if kind is ChangeKind.DELETION else 0
+    worst_other_kind = 0 if gene.change else min(isoform.kind for isoform in gene.isoforms)
     return (
         gene.status is AlleleStatus.NOT_REQUESTED,
         gene.is_minor,
-        gene.isoforms[0].role != Role.LISTED,
-        *_severity(gene.change or _NO_CHANGE),
-        inf if score is None else score,
-        0 if gene.change else min(isoform.kind for isoform in gene.isoforms),
-        not gene.isoforms[0].role,
-        not gene.isoforms[0].is_mane_select,
+        first.role != Role.LISTED,
+        kind,
+        _STRENGTHS.index(change.pvs1),
+        -residues_deleted,
+        inf if change.score is None else change.score,
+        worst_other_kind,
+        not first.role,
+        not first.is_mane_select,
         inf if gene.spread.min is None else gene.spread.min,
     )
 
 
-def _severity(change: IsoformResult) -> tuple[int, int]:
-    """A splice site of a UTR, or a copy that leaves the protein whole, must not hide another gene."""
-    kind = ChangeKind.UNKNOWN if change.exons and not change.extent else change.kind
-    return kind, [*Strength, ""].index(change.pvs1)
-
-
-def _over_all(genes: list[GeneResult]) -> tuple[AlleleStatus, Spread]:
-    """Where real genes overlap, the first one's status and spread must not hide the others."""
-    status = genes[0].status
+def _over_all_genes(genes: list[GeneResult]) -> tuple[AlleleStatus, Spread]:
+    """Widen the first gene's status and spread, so that they do not hide other real genes."""
+    status, spread = genes[0].status, genes[0].spread
     real = [gene for gene in genes if not gene.is_minor and gene.status is not AlleleStatus.NOT_REQUESTED]
     if len(real) < 2 or status is AlleleStatus.REF_MISMATCH:
-        return status, genes[0].spread
+        return status, spread
     isoforms = [isoform for gene in real for isoform in gene.isoforms]
-    if status is AlleleStatus.SCORED and any(isoform.status == _NOT_CACHED for isoform in isoforms):
+    is_changed = any(isoform.kind is not ChangeKind.NONE for isoform in isoforms)
+    if status is AlleleStatus.SCORED and _lacks_scores(isoforms):
         status = AlleleStatus.PARTIAL
-    elif status is AlleleStatus.SYNONYMOUS and any(isoform.kind is not _NONE for isoform in isoforms):
+    elif status is AlleleStatus.SYNONYMOUS and is_changed:
         status = AlleleStatus.OTHER_ISOFORM
-    sensitive = [gene.spread.is_sensitive for gene in real]
+
+    lows = [gene.spread.min for gene in real]
     # A reporting transcript need not be counted, and only the first gene's is in ESM_LLR.
-    lows = [gene.spread.min for gene in real] + [g.change.scores.get("LLR") for g in real[1:] if g.change]
-    return status, genes[0].spread._replace(
-        min=min((low for low in lows if low is not None), default=None),
-        is_sensitive=True in sensitive or (None if None in sensitive else False),
-    )
+    lows += [gene.change.scores.get("LLR") for gene in real[1:] if gene.change]
+    lowest = min((low for low in lows if low is not None), default=None)
+    if _has_left_out(_counted_missense(isoforms)):
+        lowest = None
+    answers = {gene.spread.is_sensitive for gene in real}
+    is_sensitive: bool | None = True in answers
+    if not is_sensitive and None in answers:
+        is_sensitive = None
+    return status, spread._replace(min=lowest, is_sensitive=is_sensitive)
 
 
-def summarize_gene(gene: GeneChanges, rules: Rules) -> GeneResult:
-    reporting, isoforms, is_requested = gene.reporting, gene.isoforms, gene.is_requested
-    first = isoforms[0]
-    change, counted, is_changed, lacks_scores = None, [], False, False
-    # `--isoforms` leaves the others of a requested gene out of the count.
-    countable = _MAY_BE_SCORED if is_requested else (Status.NOT_REQUESTED,)
-    for isoform in isoforms:
-        if (kind := isoform.kind) is not _NONE:
-            if not is_changed and isoform.role:
-                change = isoform
-            is_changed, lacks_scores = True, lacks_scores or isoform.status == _NOT_CACHED
-            if kind is _MISSENSE and isoform.status in countable and isoform.is_counted:
-                counted.append(isoform)
-    if len(counted) > 1 and _points_disagree(counted):
-        flagged = [
-            i._replace(flags=(*i.flags, Flag.POINTS_DISAGREE)) if i in counted else i for i in isoforms
-        ]
-        return summarize_gene(GeneChanges(reporting, flagged, is_requested), rules)
-    spread = _spread(counted, rules.sensitivity) if counted else _NO_SPREAD
-    if first.status == _REF_MISMATCH:
-        status, spread = AlleleStatus.REF_MISMATCH, Spread()
-    elif not is_requested:
-        status = AlleleStatus.NOT_REQUESTED
-    elif change is None:
-        status = AlleleStatus.OTHER_ISOFORM if is_changed or not first.role else AlleleStatus.SYNONYMOUS
-        if status is AlleleStatus.SYNONYMOUS and first.consequence == "intron_variant":
-            # An indel that can slide from the exon into the intron spares the protein only if splicing holds.
-            status = AlleleStatus.UNSCORABLE
-    else:
-        status = _ALLELE_STATUS.get(change.status) or AlleleStatus.UNSCORABLE
-        if lacks_scores and status is AlleleStatus.SCORED:
-            status = AlleleStatus.PARTIAL
-    transcript = (change or first).transcript if first.role else reporting
-    return GeneResult(first.gene, first.gene_id, transcript, status, change, tuple(isoforms), spread)
+def _counted_missense(isoforms: Sequence[IsoformResult]) -> list[IsoformResult]:
+    return [
+        isoform
+        for isoform in isoforms
+        if isoform.kind is ChangeKind.MISSENSE and isoform.status in _MAY_HAVE_LLR and isoform.is_counted
+    ]
 
 
 def _points_disagree(counted: list[IsoformResult]) -> bool:
-    has_pp3 = has_bp4 = False
-    for isoform in counted:
-        if points := isoform.scores.get(POINTS):
-            has_pp3, has_bp4 = has_pp3 or points > 0, has_bp4 or points < 0
-    return has_pp3 and has_bp4 and Flag.POINTS_DISAGREE not in counted[0].flags
+    if len(counted) < 2 or Flag.POINTS_DISAGREE in counted[0].flags:
+        return False
+    points = [isoform.scores.get(POINTS, 0) for isoform in counted]
+    return min(points) < 0 < max(points)
+
+
+def _flagged(isoform: IsoformResult) -> IsoformResult:
+    return isoform._replace(flags=(*isoform.flags, Flag.POINTS_DISAGREE))
 
 
 def _spread(counted: list[IsoformResult], sensitivity: Sensitivity) -> Spread:
-    """Transcripts that share a protein count once."""
-    distinct = {(i.sequence or i.transcript, i.residue): i.scores.get("LLR") for i in counted}
-    scores = [llr for llr in distinct.values() if llr is not None]
-    if len(distinct) == 1 and scores:
-        return Spread(scores[0], scores[0], 0.0, False)
-    is_sensitive = sensitivity.is_met(scores, len(distinct) - len(scores))
-    if not scores:
+    """Sum up the isoforms' LLRs. What a missing score could change is itself missing."""
+    if not counted:
+        return _NO_SPREAD
+    llrs = _llrs_by_protein(counted)
+    scores = [llr for llr in llrs.values() if llr is not None]
+    unscored = len(llrs) - len(scores)
+    is_sensitive = sensitivity.is_met(scores, unscored)
+    if not unscored:
+        return Spread(min(scores), max(scores), standard_deviation(scores), is_sensitive)
+    if not scores or _has_left_out(counted):
         return Spread(is_sensitive=is_sensitive)
-    return Spread(min(scores), max(scores), standard_deviation(scores), is_sensitive)
+    # The status `partial` says that these are of the cached isoforms alone.
+    return Spread(min(scores), max(scores), None, is_sensitive)
+
+
+def _llrs_by_protein(counted: list[IsoformResult]) -> dict[tuple[str, int], float | None]:
+    """Transcripts that share a protein count once, and share its score."""
+    llrs: dict[tuple[str, int], float | None] = {}
+    for isoform in counted:
+        if llrs.get(_protein_key(isoform)) is None:
+            llrs[_protein_key(isoform)] = isoform.scores.get("LLR")
+    return llrs
+
+
+def _has_left_out(counted: list[IsoformResult]) -> bool:
+    """Whether `--isoforms` left a protein without a score."""
+    left_out = [isoform for isoform in counted if isoform.status == Status.NOT_REQUESTED]
+    llrs = _llrs_by_protein(counted)
+    return any(llrs[_protein_key(isoform)] is None for isoform in left_out)
+
+
+def _protein_key(isoform: IsoformResult) -> tuple[str, int]:
+    return isoform.sequence or isoform.transcript, isoform.residue

@@ -14,12 +14,31 @@ class Record:
         self.contig = cells[0]
         self.position = int(cells[1])
         self.ref = cells[3].strip().upper()
-        self.alts = cells[4].upper().replace(" ", "").split(",")
+        alts = cells[4]
+        self.alts = [alts.upper()] if alts.isalpha() else _split_alts(alts)
         self.info = cells[7]
 
     def __bytes__(self) -> bytes:
         self._cells[7] = self.info
         return encode("\t".join(self._cells) + "\n")
+
+    @property
+    def id(self) -> str:
+        return self._cells[2].strip()
+
+    @property
+    def failed_filters(self) -> list[str]:
+        """The names in FILTER; empty if the record passed, or no filter was applied."""
+        return [name for name in self._cells[6].strip().split(";") if name.upper() not in ("PASS", ".", "")]
+
+    @property
+    def format_keys(self) -> list[str]:
+        if len(self._cells) < 9:
+            return []
+        return self._cells[8].partition("\t")[0].strip().split(":")
+
+    def has_flag(self, key: str) -> bool:
+        return f";{key};" in f";{self.info.strip()};"
 
     def value(self, key: str) -> str | None:
         start = f";{self.info}".find(f";{key}=")
@@ -47,3 +66,9 @@ class Record:
         names = keys.strip().split(":")
         for sample in samples if places is None else (samples[place] for place in places):
             yield dict(zip_longest(names, sample.strip().split(":")[: len(names)], fillvalue="."))
+
+
+def _split_alts(column: str) -> list[str]:
+    """Put bases in capitals. Symbolic alleles and breakends hold names, whose case matters."""
+    alts = column.replace(" ", "").split(",")
+    return [alt if "<" in alt or "[" in alt or "]" in alt else alt.upper() for alt in alts]

@@ -33,6 +33,7 @@ def alts_by_label(
     does, the record was split since, and a trimmed indel can look like another of the old ALTs: then only
     substitutions are matched, unless the caller lets us `guess` because it checks each match.
     """
+    alts = [alt.upper() for alt in alts]
     if len(alts) == 1 == len(written) and (alts[0] in written or not BASES.fullmatch(alts[0])):
         return {label: {1} for label in written}
     changes = [difference(ref, alt)[1:] for alt in alts]

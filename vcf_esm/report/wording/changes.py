@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from vcf_esm.acmg.pvs1 import Step
 from vcf_esm.effects.terms import Assumption, ChangeKind, Flag, Status, Term
-from vcf_esm.method.pvs1 import Step
 from vcf_esm.reference import mane
 from vcf_esm.report.candidates import Candidate
 from vcf_esm.results.types import AlleleStatus, IsoformResult

@@ -1,4 +1,7 @@
-"""The strength of PVS1, by ClinGen's decision tree (Abou Tayoun et al. 2018)."""
+"""The strength of PVS1, by ClinGen's decision tree (Abou Tayoun et al. 2018).
+
+A deletion of a gene's end is graded by ClinGen's standard for CNVs (Riggs et al. 2020).
+"""
 
 from typing import NamedTuple
 
@@ -30,6 +33,26 @@ class Step(Term):
     FRAME_RESTORED = (
         "frame_restored",
         "Another indel on the same haplotype restores the frame before any stop.",
+    )
+    STOP_UNDONE = "stop_undone", "With another SNV on the same haplotype, the codon is no stop."
+    DONOR_KEPT = "donor_kept", "The allele turns a GC donor into the canonical GT, so splicing should hold."
+    NEXT_ACCEPTOR = (
+        "next_acceptor",
+        "An AG three bases into the exon can serve as the acceptor, which keeps the reading frame.",
+    )
+    UTR_INTRON = "utr_intron", "The intron lies wholly in a UTR, so the evidence is at most supporting."
+    FIVE_PRIME_END = (
+        "five_prime_end",
+        "The transcript's 5' end is lost with coding sequence, so no mRNA should be made.",
+    )
+    FIVE_PRIME_UTR = (
+        "five_prime_utr",
+        "The transcript's 5' end is lost, but no coding sequence. A promoter that is known to be needed "
+        "would raise this.",
+    )
+    THREE_PRIME_END = (
+        "three_prime_end",
+        "The transcript's 3' end is lost with more than its last exon, so the mRNA should decay.",
     )
     WHOLE_GENE = "whole_gene", "Nothing of the protein remains."
     END_EXON = (
@@ -70,6 +93,13 @@ _FIRST_STEP = {
     ChangeKind.START_LOST: Step.START_LOST,
     ChangeKind.STOP_LOST: Step.STOP_LOST,
 }
+# These need no look at the product. Riggs et al. give the three deletions 0.90, 0 and 0.90 points.
+_SETTLED = {
+    Assumption.DONOR_KEPT: (Strength.NOT_APPLICABLE, Step.DONOR_KEPT),
+    Assumption.FIVE_PRIME_END_DELETED: (Strength.VERY_STRONG, Step.FIVE_PRIME_END),
+    Assumption.FIVE_PRIME_UTR_DELETED: (Strength.NOT_APPLICABLE, Step.FIVE_PRIME_UTR),
+    Assumption.THREE_PRIME_END_DELETED: (Strength.VERY_STRONG, Step.THREE_PRIME_END),
+}
 
 
 def share_lost(change: ProteinChange, length: int) -> float | None:
@@ -79,18 +109,32 @@ def share_lost(change: ProteinChange, length: int) -> float | None:
     return len(change.lost) / length
 
 
-def pvs1(change: ProteinChange, length: int, *, frame_restored: bool = False) -> Pvs1 | None:
-    """For a change of a protein of this length, in a transcript that is taken to be the relevant one.
+def pvs1(change: ProteinChange, length: int) -> Pvs1 | None:
+    """Grade a change of a protein of this length, in a transcript that is taken to be the relevant one.
 
-    None if the tree does not deal with the change. See `CAVEAT`.
+    Returns None if the tree does not deal with the change. See `CAVEAT`.
     """
     if change.kind not in _FIRST_STEP or (change.lost is None and change.kind is not ChangeKind.DUPLICATION):
         return None
-    if frame_restored:
-        strength, *steps = Strength.NOT_APPLICABLE, Step.FRAME_RESTORED
-    else:
-        strength, *steps = _branches(change, length)
-    return Pvs1(strength, (_FIRST_STEP[change.kind], *steps))
+    steps = [_FIRST_STEP[change.kind]]
+    if change.assumption in _SETTLED:
+        strength, step = _SETTLED[change.assumption]
+        return Pvs1(strength, (*steps, step))
+    if change.assumption is Assumption.NEXT_ACCEPTOR:
+        steps.append(Step.NEXT_ACCEPTOR)
+    strength, *branches = _branches(change, length)
+    steps += branches
+    if change.in_utr_intron:
+        steps.append(Step.UTR_INTRON)
+        if strength is not Strength.NOT_APPLICABLE:
+            strength = Strength.SUPPORTING
+    return Pvs1(strength, tuple(steps))
+
+
+def undone_by_neighbour(change: ProteinChange) -> Pvs1:
+    """Grade a frameshift or a stop that other alleles on its haplotype undo."""
+    step = Step.FRAME_RESTORED if change.kind is ChangeKind.FRAMESHIFT else Step.STOP_UNDONE
+    return Pvs1(Strength.NOT_APPLICABLE, (_FIRST_STEP[change.kind], step))
 
 
 def _branches(change: ProteinChange, length: int) -> tuple[Strength, *tuple[Step, ...]]:
