@@ -69,6 +69,13 @@ def by_hand(bases: dict[int, str] | str, exons: list[range], coding: list[int]) 
     return Product(lost, "trigger" if distance > 50 else "escape", distance)
 
 
+def without_acceptor(bases: dict[int, str] | str, exons: list[range], number: int) -> list[range]:
+    """The exons that are spliced once one loses its acceptor: it is skipped, unless it opens with NAG."""
+    exon = exons[number]
+    rest = [exon[3:]] if len(exon) > 3 and bases[exon[1]] + bases[exon[2]] == "AG" else []
+    return [*exons[:number], *rest, *exons[number + 1 :]]
+
+
 def complete_transcripts(gtf: Path) -> dict[str, dict[str, list[list[str]]]]:
     rows: dict[str, dict[str, list[list[str]]]] = defaultdict(lambda: defaultdict(list))
     with gzip.open(gtf, "rt") as lines:
@@ -90,6 +97,7 @@ def cases(rows: dict[str, list[list[str]]], genome: pysam.FastaFile) -> Iterator
 
     def record(position: int, alt: str = "", info: str = ".") -> str:
         ref = genome.fetch(contig, position - 1, position).upper()
+        alt = "" if alt == ref else alt
         return f"{contig}\t{position}\t.\t{ref}\t{alt or ('A' if ref != 'A' else 'C')}\t.\t.\t{info}\n"
 
     exons, coding, bases = spans("exon"), [p for span in spans("CDS", "stop_codon") for p in span], {}
@@ -102,8 +110,13 @@ def cases(rows: dict[str, list[list[str]]], genome: pysam.FastaFile) -> Iterator
     yield "lost start", record(coding[1]), by_hand(bases | {coding[1]: "C"}, exons, coding)
     for number, exon in enumerate(exons[1:-1], 1):
         skipped = by_hand(bases, exons[:number] + exons[number + 1 :], coding)
-        yield "splice site", record(exon[0] - step), skipped
-        yield "splice site", record(exon[-1] + 2 * step), skipped
+        shortened = by_hand(bases, without_acceptor(bases, exons, number), coding)
+        yield "splice site", record(exon[0] - step), shortened
+        yield "splice site", record(exon[-1] + 2 * step, "G" if step > 0 else "C"), skipped
+        second = exon[-1] + 2 * step
+        site = "".join(genome.fetch(contig, at - 1, at) for at in (second - step, second)).upper()
+        if site == ("GC" if step > 0 else "CG"):
+            yield "GC to GT", record(second, "T" if step > 0 else "A"), Product(0)
         last = min(number + number % 3, len(exons) - 2)
         ends = exon[0], exons[last][-1]
         deleted = by_hand(bases, exons[:number] + exons[last + 1 :], coding)

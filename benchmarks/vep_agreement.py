@@ -45,7 +45,7 @@ def value(entry: dict[str, str], measure: str) -> str:
 
 
 def pairs(annotated: Path, coding: Container[str]) -> Iterator[Pair]:
-    """Each allele and transcript in which either tool finds a coding base or a splice site."""
+    """Each allele and transcript for which we write an entry, or VEP finds a coding base or a splice site."""
     with open_vcf(annotated) as reader:
         formats = {key: reader.header.subfields(key) or [] for key in ("ESM", "CSQ")}
         for block in reader.blocks():

@@ -91,7 +91,10 @@ def test_a_deletion_across_a_junction_gives_no_protein_as_a_fact(gene, start, le
     world = gene(GENE)
     found = world.one(world.change(start, length, ""))
     assert (found["Consequence"], found["HGVSp"]) == (terms, "")
-    assert found["ESM_STATUS"] == ("inferred" if "exon_loss" in terms else "unscorable")
+    assert (found["ESM_STATUS"], found["Protein_position"]) == (
+        "unscorable",
+        "4-13" if "exon_loss" in terms else "6-13",
+    )
 
 
 def test_two_deletions_of_one_record_carry_their_numbers(gene):
@@ -122,7 +125,7 @@ def test_a_structural_allele_with_no_extent_is_unscorable_with_its_gene(gene, sy
     (fields,) = world.annotate([(position, ref, f"{symbol},{alt}")])
     assert (fields["ESM_GENE"], fields["ESM_STATUS"]) == ("GENE,GENE", "unscorable,scored")
     assert [(entry["Status"], entry["p"]) for entry in fields["ESM"]] == [
-        ("structural", ""),
+        ("no_end" if symbol in ("<DEL>", "<CNV>") else "structural", ""),
         ("scored", "p.Ala2Val"),
     ]
 

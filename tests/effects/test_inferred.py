@@ -8,7 +8,7 @@ import pytest
 from builders import Model, World, codons, drawn, read_fields
 from test_twin import random_world, translated
 
-from benchmarks.inferred_by_hand import by_hand
+from benchmarks.inferred_by_hand import by_hand, without_acceptor
 from vcf_esm import Rules, annotations, export
 
 
@@ -17,22 +17,22 @@ def test_random_splice_sites_deletions_and_duplications(tmp_path, strand, seed):
     world = random_world(random.Random(seed), tmp_path, strand, fewest_introns=3)
     exons, sequence = world.models[0].exons, world.sequence
     coding, numbers = world.models[0].coding_positions(), list(range(len(exons)))
+    spans = [range(*exon) for exon in exons]
     records, products = [], []
     for first in numbers[1:-1]:
         start, end = exons[first]
-        for site in (start - 2, start - 1, end, end + 1):
-            records.append(world.edit(site, 1, "C"))
-            products.append(numbers[:first] + numbers[first + 1 :])
+        records += [world.edit(site, 1, "C") for site in (start - 2, start - 1, end, end + 1)]
+        products += [without_acceptor(sequence, spans, first)] * 2 + [spans[:first] + spans[first + 1 :]] * 2
         for last in numbers[first:-1]:
             low, high = start - 10, exons[last][1] + 10
             records += [world.edit(low, high - low, ""), world.structural(low, high, "<DEL>")]
-            products += [numbers[:first] + numbers[last + 1 :]] * 2
+            products += [spans[:first] + spans[last + 1 :]] * 2
             if any(low <= position < high for position in coding):
                 records += [world.edit(high, 0, sequence[low:high]), world.structural(low, high, "<DUP>")]
-                products += [numbers[: last + 1] + numbers[first:]] * 2
+                products += [spans[: last + 1] + spans[first:]] * 2
     for fields, kept in zip(world.annotate(records, rules=Rules("transcript")), products, strict=True):
         (entry,) = fields["ESM"]
-        lost, nmd, distance = by_hand(sequence, [range(*exons[number]) for number in kept], coding)
+        lost, nmd, distance = by_hand(sequence, kept, coding)
         assert (entry["Status"], float(entry["Lost"])) == ("inferred", pytest.approx(lost, abs=0.001))
         assert (entry["NMD"], entry["NMD_distance"]) == (nmd, "" if distance is None else str(distance))
 
@@ -60,8 +60,13 @@ def summary(fields):
         (2, 1, "c.42+1G>C", ("p.(Asn11_Arg14del)", "0.067", "", "moderate", "no_decay&under_10_percent")),
         (3, 0, "c.43-1G>C", ("p.(Ser15_Gly24del)", "0.167", "", "strong", "no_decay&over_10_percent")),
         (4, 1, "c.101+1G>C", ("p.(His25ProfsTer4)", "0.600", "trigger", "very_strong", "decay")),
-        (1, 0, "c.-3-1G>C", ("p.(Met1_Val17del)", "0.283", "", "strong", "no_decay&over_10_percent")),
-        (0, 1, "c.-4+1G>C", ("", "", "", "not_applicable", "end_exon&nothing_lost")),
+        (
+            1,
+            0,
+            "c.-3-1G>C",
+            ("p.(Met1_Val17del)", "0.283", "", "supporting", "no_decay&over_10_percent&utr_intron"),
+        ),
+        (0, 1, "c.-4+1G>C", ("", "", "", "not_applicable", "end_exon&nothing_lost&utr_intron")),
         (6, 0, "c.169-1G>C", ("", "", "", "moderate", "end_exon&under_10_percent")),
     ],
 )
@@ -190,7 +195,7 @@ def test_a_deletion_that_ends_inside_an_exon_loses_it_and_is_flagged(gene):
 
 
 @pytest.mark.parametrize(
-    ("alt", "strength"), [("<DEL>", "very_strong"), ("<DUP>", "not_applicable"), ("<INV>", "")]
+    ("alt", "strength"), [("<DEL>", "very_strong"), ("<DUP>", "not_applicable"), ("<CNV>", "")]
 )
 def test_an_allele_over_many_genes_has_few_entries_and_loses_no_gene(tmp_path, strand, alt, strength):
     sequence, model = drawn("cc ATG GCT | AAA CAA | GGC TAA cc")
@@ -205,7 +210,8 @@ def test_an_allele_over_many_genes_has_few_entries_and_loses_no_gene(tmp_path, s
         for t in "TU"
     ]
     world = World(tmp_path, strand, sequence * 60, models)
-    vcf = world.vcf([world.structural(model.exons[1][0] - 9, len(world.sequence) - 9, alt)])
+    line = world.structural(model.exons[1][0] - 9, len(world.sequence) - 9, alt)
+    vcf = world.vcf([f"{line};IMPRECISE"])
     (fields,) = world.annotate(vcf, genes="G0,G41")
     entries = Counter(entry["SYMBOL"] for entry in fields["ESM"])
     assert (entries["G0"], entries["G41"], entries.total()) == (2, 1, 12)

@@ -65,3 +65,23 @@ def test_three_indels_restore_the_frame_across_many_batches(gene, monkeypatch):
     for fields in annotated(gene(GENE), *calls):
         assert (fields["ESM_PVS1"], fields["ESM_JOINT"][0]["Partners"].count("&")) == (NONE, 1)
     assert [fields["ESM_PVS1"] for fields in annotated(gene(GENE), *calls[:2])] == [KEPT, KEPT]
+
+
+@pytest.mark.parametrize(("failed", "call"), [("LowQual", "1/1:0,40:99"), ("PASS", "1/1:0,1:3")])
+def test_a_weak_call_restores_no_frame_but_may_be_restored(gene, failed, call):
+    world = gene(GENE)
+    sound = world.line(world.change(*INSERTION), "GT:AD:GQ", "1/1:0,50:99")
+    weak = world.line(world.change(*DELETION), "GT:AD:GQ", call).replace("\t.\t.\tGT", f"\t{failed}\t.\tGT")
+    lines = sorted([sound, weak], key=lambda line: int(line.split("\t")[1]))
+    found = dict(zip(lines, world.annotate(lines, ["child"]), strict=True))
+    assert (found[sound]["ESM_PVS1"], flags(found[sound]), "ESM_JOINT" in found[sound]) == (
+        KEPT,
+        set(),
+        False,
+    )
+    assert found[weak]["ESM_PVS1"] == NONE
+
+
+def test_a_restored_frame_has_no_nmd_and_loses_nothing(gene):
+    for fields in annotated(gene(GENE), (INSERTION, "0|1"), (DELETION, "0|1")):
+        assert not {"ESM_NMD", "ESM_LOST"} & fields.keys()

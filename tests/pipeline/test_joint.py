@@ -107,3 +107,34 @@ def test_a_base_in_a_splice_site_joins_no_codon_of_that_transcript(gene):
     for fields in world.annotate([world.line(variant, "GT", "1|1") for variant in variants], samples=["a"]):
         assert (fields["ESM"][0]["Feature"], fields["ESM"][0]["Flags"]) == ("T1", "")
         assert [joint["Feature"] for joint in fields["ESM_JOINT"]] == ["T2"]
+
+
+@pytest.mark.parametrize(
+    ("stop", "neighbour", "base", "is_undone"),
+    [
+        ("0|1", "0|1", "C", True),
+        ("0/1", "1/1", "C", True),
+        ("0|1", "0|1", "G", False),
+        ("0|1", "1|0", "C", False),
+        ("0/1", "0/1", "C", False),
+        ("1|1", "0|1", "C", False),
+        ("0|1\t0|1", "0|1\t0|0", "C", False),
+        ("0/1:25,25:99", "1/1:0,1:3", "C", False),
+    ],
+)
+def test_a_stop_loses_its_evidence_if_sound_neighbours_undo_every_copy(
+    gene, stop, neighbour, base, is_undone
+):
+    # CAA becomes TAA. With the neighbour it is TAC, or TAG, which is still a stop.
+    world = gene(f"cc ATG GCT CAA {'GCT' * 30} | GAA TAA cc")
+    calls = sorted([(world.change(7, 1, "T"), stop), (world.change(9, 1, base), neighbour)])
+    lines = [world.line(variant, "GT:AD:GQ", call) for variant, call in calls]
+    records = world.annotate(lines, samples=["a", "b"][: stop.count("\t") + 1])
+    (fields,) = [each for each in records if each["ESM"][0]["p"] == "p.Gln3Ter"]
+    found = fields["ESM_PVS1"], fields["ESM"][0]["PVS1_steps"], fields.get("ESM_NMD"), fields["ESM"][0]["NMD"]
+    if is_undone:
+        assert found == ("not_applicable", "nonsense&stop_undone", None, "")
+    else:
+        assert found == ("very_strong", "nonsense&decay", "trigger", "trigger")
+    if ":" in neighbour:
+        assert (fields["ESM"][0]["Flags"], "ESM_JOINT" in fields) == ("", False)

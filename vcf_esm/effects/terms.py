@@ -134,7 +134,7 @@ class Flag(Term):
         "The change lies at +3 to +6 or at -3 of an intron, and may alter splicing.",
     )
     NMD_RULES_DIFFER = "nmd_rules_differ", "The coding and the transcript rule give different NMD calls."
-    SAME_CODON = "same_codon", "A sample also carries another SNV in this codon; see `ESM_JOINT`."
+    SAME_CODON = "same_codon", "A sample also has a sound call of another SNV in this codon; see `ESM_JOINT`."
     ALIGNED = "aligned", "Alignments to mammals cover the residue, and `PATH` and `POINTS` use them."
     BP4_WITHHELD = (
         "bp4_withheld",
