@@ -33,6 +33,7 @@ SPELT_OUT = 16
 """The code of an allele that is no SNV. An SNV's code is 4 times the number of its REF, plus its ALT's."""
 _SNV_CODES = {(ref, alt): 4 * BASES.index(ref) + BASES.index(alt) for ref in BASES for alt in BASES}
 _SNVS = list(_SNV_CODES)
+_DISTANCE, _OFFSET = np.dtype("<u2"), np.dtype(np.uint16)
 _DAMAGE = (*DECOMPRESSION_ERRORS, ValueError, TypeError, LookupError)
 
 
@@ -64,9 +65,9 @@ class Window:
         self._codes_start = 4 + 2 * size
         self._values_start = self._codes_start + size
         self._values_end = self._values_start + value_bytes * size
-        low = np.frombuffer(data, np.uint8, size, 4)
-        high = np.frombuffer(data, np.uint8, size, 4 + size)
-        self.offsets = np.add.accumulate(high * np.uint16(256) + low, dtype=np.uint16)
+        distances = bytearray(2 * size)
+        distances[0::2], distances[1::2] = data[4 : 4 + size], data[4 + size : self._codes_start]
+        self.offsets = np.add.accumulate(np.frombuffer(distances, _DISTANCE), dtype=_OFFSET)
         self._offsets = self.offsets.data
 
     def find(self, change: Change) -> int | None:

@@ -119,6 +119,9 @@ class ExternalReader:
         self._frequency_stores = knowledge.frequency_stores if knowledge else []
         self._has_stores = bool(knowledge and knowledge.sources)
         self._has_read_frequency = False
+        self._has_more_than_rarity = bool(
+            self.consequence_fields or self._consequences.has_genes or self.predictors or columns
+        )
 
     @property
     def has_frequencies(self) -> bool:
@@ -165,12 +168,14 @@ class ExternalReader:
     ) -> ExternalAnnotations:
         """Only the frequencies and ClinVar's classification, which is quicker than `read`."""
         rarity, clinvar = self._rarity(AltInfo(self.info, record, alt_number, label_before_split))
-        return ExternalAnnotations(*rarity, clinvar=clinvar)
+        return ExternalAnnotations(*rarity, clinvar)
 
     def read(
         self, record: Record, alt_number: int, label_before_split: str | None = None
     ) -> ExternalAnnotations:
         """ALTs count from 1. `label_before_split` is our entries' name for one whose record was split."""
+        if not self._has_more_than_rarity:
+            return self.read_rarity(record, alt_number, label_before_split)
         alt = AltInfo(self.info, record, alt_number, label_before_split)
         rarity, clinvar = self._rarity(alt)
         consequence = self._consequences.read(alt)

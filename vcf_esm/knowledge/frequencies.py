@@ -45,6 +45,9 @@ class Rarity(NamedTuple):
 
 def combine(frequencies: Sequence[Frequency]) -> Rarity:
     """Show the highest frequency, and trust the highest that is in no doubt."""
+    if len(frequencies) == 1 and frequencies[0].doubt is Doubt.NONE:
+        only = frequencies[0]
+        return Rarity(only.value, only.source, only.value, only.doubt, only.homozygotes)
     shown = trusted = homozygotes = None
     source, doubt = "", Doubt.NONE
     for each in frequencies:

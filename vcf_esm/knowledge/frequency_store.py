@@ -3,7 +3,7 @@
 import struct
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -73,6 +73,7 @@ def encode_frequencies(frequencies: NDArray[np.float64]) -> NDArray[np.uint16]:
     return np.where(frequencies > 0, 1024 * exponents + digits, 0).astype(np.uint16)
 
 
+@cache
 def decode_frequency(code: int) -> float:
     exponent, digits = divmod(code, 1024)
     return float(digits / 10 ** (exponent + 2))

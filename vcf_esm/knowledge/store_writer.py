@@ -16,6 +16,8 @@ from vcf_esm.knowledge.allele_store import SPELT_OUT, WINDOW_SHIFT, AlleleStore,
 from vcf_esm.reference.layout import CONTIG_SHIFT, Loci, sealed, unsealed
 
 _ALLELES_AT_ONCE = 500_000
+# In a window this large, a Huffman code for each section saves a fifth. In a small one it doubles the time.
+_LARGE_WINDOW = 1200
 
 
 class Alleles(NamedTuple):
@@ -111,8 +113,10 @@ def _packed(alleles: Alleles) -> bytes:
         _by_column(alleles.values, size),
         " ".join(alleles.spellings[alleles.codes == SPELT_OUT].tolist()).encode(),
     ]
-    # Runs of one byte are the only repeats worth finding, and each section gains from a code of its own.
+    # Runs of one byte are the only repeats worth finding.
     compressor = zlib.compressobj(strategy=zlib.Z_RLE)
+    if size < _LARGE_WINDOW:
+        return compressor.compress(b"".join(sections)) + compressor.flush()
     packed = [compressor.compress(section) + compressor.flush(zlib.Z_BLOCK) for section in sections]
     return b"".join(packed) + compressor.flush()
 
