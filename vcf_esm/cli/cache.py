@@ -12,16 +12,8 @@ from vcf_esm.cli.groups import ReferenceOptions, with_groups
 from vcf_esm.commands import alignments, imports, maintenance
 from vcf_esm.knowledge import hpo_store
 from vcf_esm.knowledge.frequencies import FEWEST_ALLELES
-from vcf_esm.reference.source import Reference
 
 app = Typer(help="Import, describe, merge and check caches.", no_args_is_help=True)
-FileAssembly = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="GRCh38 or GRCh37: for a file that does not say, or whose reference is not in the cache yet.",
-    ),
-]
 
 
 @app.command("import")
@@ -53,7 +45,9 @@ def import_alignments(
 
 
 @app.command("import-frequencies")
+@with_groups
 def import_frequencies(
+    reference: ReferenceOptions,
     files: Annotated[
         list[Path], Argument(metavar="FILE...", help="Sites VCFs with AF, such as gnomAD's or your cohort's.")
     ],
@@ -64,32 +58,25 @@ def import_frequencies(
         int,
         Option(metavar="N", min=0, help="A frequency from fewer alleles is shown, but removes no variant."),
     ] = FEWEST_ALLELES,
-    assembly: FileAssembly = None,
-    gtf: options.Gtf = None,
-    fasta: options.Fasta = None,
-    index: options.Index = None,
     cache: options.Cache = None,
 ) -> None:
     """Import population frequencies. Each file stands beside the others, and replaces one of its name."""
-    reference = Reference(gtf, fasta, index=index)
     log.info(
         imports.import_frequencies(
-            files, cache, reference, name=name, assembly=assembly, min_alleles=min_alleles
+            files, cache, reference, name=name, assembly=reference.assembly, min_alleles=min_alleles
         )
     )
 
 
 @app.command("import-clinvar")
+@with_groups
 def import_clinvar(
+    reference: ReferenceOptions,
     file: Annotated[Path, Argument(metavar="FILE", help="ClinVar's clinvar.vcf.gz.")],
-    assembly: FileAssembly = None,
-    gtf: options.Gtf = None,
-    fasta: options.Fasta = None,
-    index: options.Index = None,
     cache: options.Cache = None,
 ) -> None:
     """Import ClinVar, in the place of an earlier import for that assembly."""
-    log.info(imports.import_clinvar(file, cache, Reference(gtf, fasta, index=index), assembly=assembly))
+    log.info(imports.import_clinvar(file, cache, reference, assembly=reference.assembly))
 
 
 @app.command("import-hpo")

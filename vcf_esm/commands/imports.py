@@ -8,7 +8,7 @@ from vcf_esm.base.files import StrPath
 from vcf_esm.base.folders import CacheFolders, CacheOption
 from vcf_esm.errors import UsageError
 from vcf_esm.knowledge.frequencies import FEWEST_ALLELES
-from vcf_esm.reference.contigs import assemblies_named
+from vcf_esm.reference.choice import assembly_called
 from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.source import Reference
 from vcf_esm.vcf.reader import open_vcf
@@ -37,7 +37,8 @@ def import_frequencies(
     names = [_store_name(name or _ENDINGS.sub("", Path(file).name)) for file in files]
     if len(set(names)) < len(names):
         raise UsageError("two of the files have the same name. Import them one at a time, each with a --name")
-    folders, assembly = _writable(cache, files), _assembly_called(assembly)
+    folders = _writable(cache, files)
+    assembly = assembly_called(assembly) if assembly else None
     indexes = _references(folders, reference, assembly)
     summaries = []
     for file, store_name in zip(files, names, strict=True):
@@ -57,7 +58,8 @@ def import_clinvar(
     """Import ClinVar's VCF in the place of any earlier one of its assembly, and say what was stored."""
     from vcf_esm.knowledge.clinvar_import import ClinVarImport
 
-    folders, assembly = _writable(cache, [file]), _assembly_called(assembly)
+    folders = _writable(cache, [file])
+    assembly = assembly_called(assembly) if assembly else None
     indexes = _references(folders, reference, assembly)
     with open_vcf(file, threads=2) as vcf:
         return ClinVarImport(vcf, folders, indexes, assembly).run("ClinVar", "clinvar")
@@ -80,15 +82,6 @@ def _references(
         return [reference.open(folders)]
     indexes = Reference().open_or_all(folders)
     return [index for index in indexes if assembly is None or index.about.assembly in (assembly, None)]
-
-
-def _assembly_called(text: str | None) -> str | None:
-    if text is None:
-        return None
-    named = assemblies_named(text)
-    if len(named) != 1:
-        raise UsageError(f"--assembly {text}: write GRCh38 or GRCh37")
-    return named.pop()
 
 
 def _store_name(text: str) -> str:

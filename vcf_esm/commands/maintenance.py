@@ -134,6 +134,7 @@ def merge(sources: Sequence[StrPath], cache: CacheOption = None) -> int:
                     faults.append(f"{path} is damaged: at least {rows.lost:,} matrices could not be read")
         except CacheError as error:
             faults.append(str(error).removesuffix(FORMAT.remedy).rstrip(". "))
+    _copy_defaults(origins, target)
     if faults:
         raise CacheError("; ".join(faults) + f". All else was merged ({added:,} new matrices).")
     return added
@@ -192,6 +193,15 @@ def _copy_index(source: Path, target: Path) -> None:
         target.parent.mkdir(exist_ok=True)
         with staged(target) as temporary:
             shutil.copyfile(source, temporary)
+
+
+def _copy_defaults(origins: CacheFolders, target: CacheFolders) -> None:
+    """Take over `setup`'s choice of index for an assembly, unless the cache has made its own."""
+    for source in origins.find("indexes/*.default"):
+        copy = target.writable / source.parent.name / source.name
+        if copy.parent.is_dir() and not copy.exists():
+            with staged(copy) as temporary:
+                shutil.copyfile(source, temporary)
 
 
 def _copy_alignments(source: Path, target: Path) -> None:

@@ -1,11 +1,9 @@
 """Telling whether imported data is of the same assembly as a reference."""
 
-import re
 from collections.abc import Iterable
 
-from vcf_esm.reference.contigs import MITOCHONDRION, assemblies_named, assembly_of, canonical_name
+from vcf_esm.reference.contigs import MITOCHONDRION
 from vcf_esm.reference.index import TranscriptIndex
-from vcf_esm.vcf.header import Header
 
 Base = tuple[str, int, str]
 """A contig's canonical name, a position from 0, and the base that a file has there."""
@@ -34,16 +32,3 @@ class RefCheck:
 
     def __str__(self) -> str:
         return f"REF differs in {self._differing:,} of the {self._checked:,} records that were checked"
-
-
-def declared_assembly(header: Header) -> str | None:
-    """The assembly that a header's contig lengths point to, or else the only one that it names."""
-    lengths = {canonical_name(contig): length for contig, length in header.contig_lengths().items()}
-    if by_lengths := assembly_of(lengths):
-        return by_lengths
-    named: set[str] = set()
-    for line in header.meta_lines:
-        if re.match(r"##(reference|assembly|genome|contig)[\w-]*=", line, re.IGNORECASE):
-            # A folder may be named for another assembly than the file in it.
-            named |= assemblies_named(line.rpartition("/")[2]) or assemblies_named(line)
-    return named.pop() if len(named) == 1 else None

@@ -28,7 +28,7 @@ _STARS = {
     "criteria provided|single$|conf$": 1,
     "no |not$|flagged submission": 0,
 }
-_SUBMISSIONS = re.compile(r"([^|&()]+)\((\d{1,6})\)")
+_SUBMISSIONS = re.compile(r"([^|&;()]+)\((\d{1,6})\)")
 
 
 class Significance(Enum):

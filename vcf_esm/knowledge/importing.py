@@ -15,9 +15,10 @@ from vcf_esm.base.scratch import scratch_folder
 from vcf_esm.base.text import printable
 from vcf_esm.errors import MalformedInputError, UsageError, WrongAssemblyError
 from vcf_esm.knowledge.allele_store import BASES, FOLDER, AlleleStore, Source
-from vcf_esm.knowledge.assemblies import Base, RefCheck, declared_assembly
+from vcf_esm.knowledge.assemblies import Base, RefCheck
 from vcf_esm.knowledge.sites import Rows, Sites
 from vcf_esm.knowledge.store_writer import Alleles, StoreWriter
+from vcf_esm.reference.choice import assembly_in_header
 from vcf_esm.reference.contigs import assemblies_named, canonical_name
 from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.layout import CONTIG_SHIFT, Loci
@@ -112,7 +113,7 @@ class Import(ABC):
         self.writer.add(alleles)
 
     def _stated_assembly(self, given: str | None) -> str | None:
-        declared = declared_assembly(self.header)
+        declared = assembly_in_header(self.header.meta_lines, self.header.contig_lengths())
         if declared and given and declared != given:
             raise WrongAssemblyError(f"{self.file_name} is on another assembly: {declared}, and not {given}")
         in_name = assemblies_named(self._path.name)
