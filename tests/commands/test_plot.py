@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from builders import SHIPPED_CACHE, run
+from matplotlib.figure import Figure
 
+from vcf_esm.commands.imports import import_clinvar
+from vcf_esm.commands.plot import choose_isoforms, plot
 from vcf_esm.errors import UsageError
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.report.geometry import RESIDUE_ORDER
-from vcf_esm.commands.plot import choose_isoforms, plot
 from vcf_esm.report.plot import aligned, difference, draw
 
 FULL, SKIPPING = "MAKQLWEDFGHIR", "MAKQLGHIR"
@@ -65,3 +67,29 @@ def test_the_program_names_the_picture_after_the_gene(tmp_path):
     done = run("plot", "ttr", "--cache", SHIPPED_CACHE, "--cached-only", cwd=tmp_path)
     assert done.returncode == 0
     assert (tmp_path / "TTR.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_clinvars_residues_and_the_users_variant_are_marked(world, tmp_path, monkeypatch):
+    world.store(SKIPPING, -2)
+    world.store(FULL, -9)
+    classes = {
+        4: "Pathogenic;CLNREVSTAT=reviewed_by_expert_panel",
+        7: "Pathogenic;CLNREVSTAT=no_assertion_criteria_provided",
+        16: "Benign;CLNREVSTAT=criteria_provided,_single_submitter",
+    }
+    changes = sorted((world.change(at, 1, "C"), label) for at, label in classes.items())
+    header = [f'##INFO=<ID={key},Number=.,Type=String,Description="">' for key in ("CLNSIG", "CLNREVSTAT")]
+    clinvar = world.vcf(
+        [world.line(change, info=f"CLNSIG={label}") for change, label in changes], header=header
+    )
+    scorer, figures = world.scorer(), []
+    import_clinvar(clinvar, scorer.folders.writable, world.reference)
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    plot("GENE", tmp_path / "gene.png", world.reference, scorer, variants=["H7P"])
+    skipping, full = figures[0].axes[:2]
+    for axes, name in ((skipping, "p.His7Pro"), (full, "p.His11Pro")):
+        marks = {line.get_label(): list(line.get_xdata()) for line in axes.lines}
+        assert (marks["ClinVar pathogenic"], marks["ClinVar benign"]) == ([1], [9])
+        assert [(text.get_text().strip(), text.get_position()[0]) for text in axes.texts] == [(name, 10)]
+    with pytest.raises(UsageError, match="lies at no residue"):
+        plot("GENE", tmp_path / "gene.png", world.reference, scorer, variants=["c.15+12del"])

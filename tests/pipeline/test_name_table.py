@@ -43,6 +43,9 @@ def allele(row):
         "chr18:31,592,974G>A\n",
         "chr18\t31592974\tG\tA\n",
         "TTR,c.148G>A\n",
+        "TTR V50M,,\n",
+        "TTR:c.148\u200bG\uff1eA\n",
+        "Chr;Pos;Ref;Alt\n18,0;31.592.974;G;A\n",
         "ID,Variant\n1,NM_000371.4(TTR):c.148G>A (p.Val50Met)\n",
         "Fall;Befund\n1;NM_000371.4:c.148G>A\n",
         "Variants\nExported in May, by Ann\nGene,Variant\nTTR,c.148G>A\n",
@@ -79,6 +82,11 @@ def test_a_bad_row_says_why_and_stops_no_other(read):
     for row, cause in zip(bad, rows.values(), strict=True):
         assert row.record is None and cause in row.problem, row
     assert (allele(good), good.line, good.gene_id) == (V50M, 11, "ENSG00000118271.12")
+
+
+def test_a_faulty_line_of_a_list_is_not_taken_for_a_header(read):
+    rows = read("TTR:c.148G>A\nsee report, page two\nTTR:V50M\n")
+    assert list(map(allele, rows)) == [V50M, None, V50M]
 
 
 def test_legacy_numbering_and_another_version_are_pointed_out(read):

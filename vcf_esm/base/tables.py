@@ -152,7 +152,8 @@ class TableFile:
         lines = list(enumerate(self._lines, 1))
         if self._sheets:
             lines = [(number, " ".join(cells)) for number, cells in self._first_of(self._sheets)]
-        filled = {number: line.strip() for number, line in lines if line.strip(f'{_DELIMITERS} "')}
+        stripped = ((number, line.strip(f"{_DELIMITERS} ")) for number, line in lines)
+        filled = {number: line for number, line in stripped if line.strip('"').strip()}
         return Table(str(self.path), [heading], [[line] for line in filled.values()], list(filled))
 
     def _first_of(self, sheets: dict[str, list[Row]]) -> list[Row]:

@@ -1,6 +1,7 @@
 """Variants as people and databases write them: the one parser. It raises ValueError, with the cause."""
 
 import re
+import unicodedata
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -26,7 +27,9 @@ _NO_NEW_SEQUENCE = {
 }
 
 _TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-") | {"\u2192": ">"}
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+    | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
+    | {"\u2192": ">"}
 )
 _SPDI = re.compile(r"(N[CTW]_\d+(?:\.\d+)?):(\d{1,10}):([ACGTN]*|\d{1,9}):([ACGTN]*)", re.IGNORECASE)
 _LIKE_A_VCF = re.compile(
@@ -173,7 +176,9 @@ def first_residue(text: str) -> Replacement | None:
 
 
 def _tidy(typed: str) -> str:
-    return " ".join(typed.translate(_TYPOGRAPHY).replace("%3D", "=").split()).strip("'\"")
+    if not typed.isascii():
+        typed = unicodedata.normalize("NFKC", typed).translate(_TYPOGRAPHY)
+    return " ".join(typed.replace("%3D", "=").split()).strip("'\"")
 
 
 def split_names(text: str) -> tuple[str, ...]:

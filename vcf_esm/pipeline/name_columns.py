@@ -1,8 +1,9 @@
 """Finding the columns that name the variants in a lab's table."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from vcf_esm.base.files import StrPath
@@ -81,14 +82,16 @@ def read_columns(path: StrPath, layout: TableLayout, assembly: str | None) -> tu
     if given and table is None:
         headings = " and ".join(f"'{heading}'" for heading in layout.columns.values() if heading)
         raise MalformedInputError(f"{path} has no header row with {headings}")
-    # Under headings that we do not know, the cells may still show which column holds whole names.
-    table = table or file.find(_may_be_header, keeps_long_rows=True)
+    if table is None:
+        plain_list = file.as_list("variant")
+        # Under headings that we do not know, the cells may still show which column holds whole names.
+        table = file.find(_may_be_header, keeps_long_rows=True)
+        if table is None or _has_names_above(plain_list, table):
+            plain_list = _without_heading(plain_list)
+            if _has_whole_names(plain_list, 0):
+                return plain_list, {Column.VARIANT: [0]}
     if table and (columns := find_columns(table, layout, assembly)):
         return table, columns
-    if not given and not (table and _has_change_heading(set(table.header))):
-        plain_list = _without_heading(file.as_list("variant"))
-        if _has_whole_names(plain_list, 0):
-            return plain_list, {Column.VARIANT: [0]}
     found = f" Its columns are: {', '.join(table.header)}." if table else ""
     raise MalformedInputError(
         f"{path} has no column of variants that was recognised.{found} It needs names like "
@@ -100,6 +103,13 @@ def read_columns(path: StrPath, layout: TableLayout, assembly: str | None) -> tu
 def with_cdna_prefix(cell: str) -> str:
     """Write `148G>A` from a column of c. changes as `c.148G>A`."""
     return _BARE_CDNA.sub("c.", cell)
+
+
+def _has_names_above(lines: Table, table: Table) -> bool:
+    """Whether a table starts after a line that is a name: its header is then only a faulty line of a list."""
+    first_row = min(table.line_numbers, default=lines.line_numbers[-1] + 1)
+    above = lines.rows[: bisect_left(lines.line_numbers, first_row)]
+    return _has_whole_names(replace(lines, rows=above), 0)
 
 
 def _without_heading(plain_list: Table) -> Table:

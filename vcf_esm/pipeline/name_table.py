@@ -193,6 +193,8 @@ class _RowReader:
     def _on_genome(self, name: VariantName, genes: tuple[str, ...], protein: str) -> Resolved:
         if self.position_problem:
             raise ValueError(self.position_problem)
+        if not name.names:
+            raise ValueError("the position has no chromosome")
         try:
             resolved = self._resolver.in_gene(self._resolver.resolve_parsed(name), genes, protein)
         except ReferenceMismatchError:
@@ -234,8 +236,8 @@ class _RowReader:
 
     def _position_as_name(self, cells: list[str]) -> str:
         contig, _, position = self._cell(cells, Column.POS).rpartition(":")
-        contig = contig or self._cell(cells, Column.CHROM)
         # A spreadsheet may have added decimals, or separated the thousands.
+        contig = contig or re.sub(r"[.,]0{1,2}$", "", self._cell(cells, Column.CHROM))
         position = re.sub(r"[.,]0{1,2}$|[,.'\s](?=\d{3}\b)", "", position)
         ref, alt = self._cell(cells, Column.REF), self._cell(cells, Column.ALT)
         # ANNOVAR and MAF write - for no bases, and put an insertion after the position.
