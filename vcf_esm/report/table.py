@@ -1,21 +1,24 @@
 """The report as a table for a spreadsheet or a script."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from math import inf
+from typing import NamedTuple
 
-from vcf_esm.acmg.pvs1 import CAVEAT
-from vcf_esm.report.candidates import Candidate
-from vcf_esm.report.context import Context, share_lost
-from vcf_esm.report.rows import ReportRow
-from vcf_esm.report.views import View
-from vcf_esm.report.wording import changes as advice
+from vcf_esm.base import tables
+from vcf_esm.base.files import StrPath
+from vcf_esm.family.results import Inheritance
+from vcf_esm.method.pvs1 import CAVEAT
+from vcf_esm.prioritize.candidate import Candidate, Criterion, Group
+from vcf_esm.prioritize.results import RankedVariant, Report, Row, Shortlist
+from vcf_esm.report.wording import cautions, changes
+from vcf_esm.report.wording.evidence import suggestions
 from vcf_esm.scoring.table import SCORES
-from vcf_esm.vcf.genotypes import Call
 
 _SCORE_COLUMNS = {score.field.removeprefix("ESM_"): score for score in SCORES.values()}
-_OTHER_SCORES = [
-    n for n in _SCORE_COLUMNS if n not in ("LLR", "PATH", "POINTS", "INDEL", "INDEL_PATH", "STOP")
-]
+_LABELS = tuple(Inheritance)
+_PLACED_SCORES = ("LLR", "PATH", "POINTS", "INDEL", "INDEL_PATH", "STOP")
+_OTHER_SCORES = [name for name in _SCORE_COLUMNS if name not in _PLACED_SCORES]
 COLUMNS = (
     "list", "rank", "gene", "gene_id", "transcript", "HGVSc", "HGVSp", "consequence",
     "chrom", "pos", "ref", "alt", "id", "filter", "samples", "zygosity", "depth", "alt_reads",
@@ -24,101 +27,209 @@ COLUMNS = (
     "STOP", "NMD", "NMD_distance", "protein_lost", "evidence", "status", "reason", "cautions",
     "inheritance", "shortlist_rank", "origin", "partners", "relatives", "heteroplasmy",
     "refseq", "PVS1", "PVS1_steps", "assumptions", "impact", "SpliceAI",
+    "score", "disease", "shortlist_of", "other_ranks", "REVEL", "AlphaMissense", "CADD",
 )  # fmt: skip
-Cell = str | float | None
+"""Those of every table. The fields of `--column` and a lab's own columns follow them."""
 
 
-def table_rows(view: View, contexts: Mapping[Candidate, Context]) -> Iterator[list[str]]:
-    """List by list. Where the affected have relatives in the VCF, their shortlists come first."""
-    places: dict[Candidate, tuple[int, int]] = {}
-    for shortlist in view.shortlists:
-        for rank, gene in enumerate(shortlist.genes, 1):
-            for place, row in enumerate(gene.rows):
-                places[row.candidate] = min((rank, place), places.get(row.candidate, (rank, place)))
-    relatives = [p.name for s in view.shortlists if s.family for p in s.family.relatives]
-    lines = [(group, rank, row) for group, rows in view.lists.items() for rank, row in enumerate(rows, 1)]
-    if relatives:
-        lines.sort(key=lambda line: places.get(line[2].candidate, (inf, 0)))
-    families = {shortlist.sample: shortlist.family for shortlist in view.shortlists if shortlist.family}
-    for group, rank, row in lines:
-        calls = row.candidate.site.calls
-        kin = dict.fromkeys(person.name for own in row.fits for person in families[own.sample].relatives)
-        cells = _cells(row, contexts.get(row.candidate)) | {
-            "list": group,
-            "rank": rank,
-            "shortlist_rank": places.get(row.candidate, (None,))[0],
-            "relatives": "; ".join(f"{name} {calls[name].zygosity}" for name in kin),
-        }
-        yield [cell if isinstance(cell, str) else _text(cell) for cell in map(cells.get, COLUMNS)]
+class ShortlistEntry(NamedTuple):
+    """Where a candidate stands in one proband's shortlist."""
+
+    rank: int
+    line: int
+    """Its place among all the shortlist's variants."""
+    number: int
+    """The shortlist's place in the report."""
+    shortlist: Shortlist
+    variant: RankedVariant
 
 
-def _cells(row: ReportRow, context: Context | None) -> dict[str, Cell]:
-    candidate, evidence = row.candidate, row.evidence
-    change, site, known, spread = candidate.change, candidate.site, candidate.site.known, candidate.spread
-    has_pvs1 = evidence and change.pvs1
-    caveat = f"PVS1: {CAVEAT}" if evidence and evidence.action else ""
-    scores = {
-        column: score.text(score.field_value(change.scores[score.name]))
-        for column, score in _SCORE_COLUMNS.items()
-        if score.name in change.scores and (evidence or not score.is_evidence)
-    }
+def write_table(report: Report, path: StrPath) -> None:
+    """Write every row of a report, tab-separated unless the name ends in `.csv`."""
+    tables.write_table(path, table_header(report), _lines(report))
+
+
+def table_header(report: Report) -> list[str]:
+    """List a report's columns. A further column whose name is taken gets `input_` before it."""
+    header = list(COLUMNS)
+    for title in (*report.columns, *report.list_columns):
+        name = title
+        while name in header:
+            name = f"input_{name}"
+        header.append(name)
+    return header
+
+
+def _lines(report: Report) -> Iterator[list[str]]:
+    entries = _shortlist_entries(report)
+
+    def place_in_shortlist(row: Row) -> tuple[float, int]:
+        own = entries.get(row.candidate)
+        return (own[0].rank, own[0].line) if own else (inf, 0)
+
+    rows = list(report.rows)
+    if _is_led_by_shortlists(report):
+        rows.sort(key=place_in_shortlist)
+    no_fields = [""] * len(report.columns)
+    for row in rows:
+        candidate = row.candidate
+        cells = row_cells(row, entries.get(candidate, ()))
+        line = [cells.get(name, "") for name in COLUMNS]
+        line += candidate.site.external.columns or no_fields
+        if candidate.list_row:
+            line += candidate.list_row.cells
+        yield line
+    for named in report.unanswered:
+        cells = {"list": Group.UNSCORED, "status": "unanswered", "reason": named.problem}
+        yield [cells.get(name, "") for name in COLUMNS] + no_fields + named.cells
+
+
+def _shortlist_entries(report: Report) -> dict[Candidate, list[ShortlistEntry]]:
+    """Gather each candidate's places in the shortlists, the best first."""
+    entries = defaultdict(list)
+    for number, shortlist in enumerate(report.shortlists):
+        ranked = [(gene.rank, variant) for gene in shortlist.genes for variant in gene.variants]
+        for line, (rank, variant) in enumerate(ranked):
+            entries[variant.candidate].append(ShortlistEntry(rank, line, number, shortlist, variant))
+    for own in entries.values():
+        own.sort(key=lambda entry: entry.rank)
+    return entries
+
+
+def _is_led_by_shortlists(report: Report) -> bool:
+    """Say whether the shortlists' rows come first. With only a VCF to go by, the rows stay list by list."""
+    if report.list_columns:
+        return True
+    return any(each.terms or (each.family and each.family.relatives) for each in report.shortlists)
+
+
+def row_cells(row: Row, entries: Sequence[ShortlistEntry] = ()) -> dict[str, str]:
+    """Give a row's cells by the names in `COLUMNS`. An empty one may be missing."""
+    wordings = []
+    for entry in entries:
+        wordings += cautions.of_variant(entry.variant, entry.shortlist.family)
+    wordings += cautions.of_row(row)
     return {
-        **scores,
-        **_of_calls(row.carriers, site.is_mitochondrial),
+        "list": row.group,
+        "rank": str(row.rank),
+        **candidate_cells(row.candidate, with_evidence=not row.is_superseded),
+        **_carrier_cells(row),
+        **_shortlist_cells(entries),
+        "cautions": _distinct(wording.label for wording in wordings),
+    }
+
+
+def candidate_cells(candidate: Candidate, with_evidence: bool = True) -> dict[str, str]:
+    """Give the cells that hold whoever carries a candidate, but for its cautions."""
+    change, site, spread = candidate.change, candidate.site, candidate.spread
+    cells = {
         "gene": change.gene,
         "gene_id": change.gene_id,
         "transcript": change.accession,
-        "refseq": advice.refseq_name(change.accession),
+        "refseq": changes.refseq_name(change.accession),
         "HGVSc": change.dna,
         "HGVSp": change.protein,
         "consequence": change.consequence,
         "chrom": site.contig,
-        "pos": site.position,
+        "pos": str(site.position),
         "ref": site.ref,
         "alt": site.alt,
         "id": site.id,
         "filter": site.filter,
-        "population_frequency": None if known.frequency is None else f"{known.frequency:g}",
-        "frequency_field": known.frequency_field,
-        "clinvar": known.clinvar,
-        "clinvar_review": known.clinvar_review,
-        "impact": known.impact,
-        "SpliceAI": known.splice_ai,
-        "LLR_MIN": spread.min,
-        "LLR_MAX": spread.max,
-        "isoform_sensitive": None if spread.is_sensitive is None else int(spread.is_sensitive),
+        "LLR_MIN": _text(spread.min),
+        "LLR_MAX": _text(spread.max),
         "NMD": change.nmd,
-        "NMD_distance": change.nmd_distance,
-        "protein_lost": share_lost(candidate, context),
-        "evidence": evidence
-        and (evidence.action if change.pvs1 else evidence.label.replace("\N{MINUS SIGN}", "-")),
-        "PVS1": change.pvs1 if has_pvs1 else "",
-        "PVS1_steps": "&".join(change.pvs1_steps) if has_pvs1 else "",
-        "assumptions": f"{advice.assumption(change)} {caveat}".strip(),
+        "NMD_distance": _text(change.nmd_distance),
+        "protein_lost": _text(change.lost),
+        "assumptions": changes.assumption(change),
         "status": candidate.status,
-        "reason": advice.reason_unscored(candidate),
-        "cautions": "; ".join(dict.fromkeys(caution.label for caution in row.cautions)),
-        "inheritance": "; ".join(row.models),
-        "origin": _joined(own.fit.origin for own in row.fits),
-        "partners": "; ".join(dict.fromkeys(other.site.name for own in row.fits for other in own.partners)),
+        "reason": changes.reason_unscored(candidate),
+        **_external_cells(candidate),
     }
+    if spread.is_sensitive is not None:
+        cells["isoform_sensitive"] = str(int(spread.is_sensitive))
+    for column, score in _SCORE_COLUMNS.items():
+        if score.name in change.scores and (not score.is_evidence or (with_evidence and candidate.reports)):
+            cells[column] = score.text(score.field_value(change.scores[score.name]))
+    if with_evidence and candidate.evidence:
+        cells["evidence"] = _distinct(suggestion.table_word for suggestion in suggestions(candidate))
+        for evidence in candidate.evidence:
+            if evidence.criterion is Criterion.PVS1:
+                cells["PVS1"] = change.pvs1
+                cells["PVS1_steps"] = "&".join(change.pvs1_steps)
+                if evidence.points:
+                    cells["assumptions"] = f"{cells['assumptions']} PVS1: {CAVEAT}".strip()
+    return cells
 
 
-def _of_calls(carriers: list[Call], is_mitochondrial: bool) -> dict[str, Cell]:
-    return {
-        "samples": "; ".join([call.sample for call in carriers]),
+def _external_cells(candidate: Candidate) -> dict[str, str]:
+    external = candidate.site.external
+    cells = {predictor.name: _text(predictor.score) for predictor in external.predictors}
+    cells["impact"] = external.impact
+    if external.frequency is not None:
+        cells["population_frequency"] = f"{external.frequency:g}"
+        cells["frequency_field"] = external.frequency_source
+    if external.clinvar:
+        cells["clinvar"] = external.clinvar.words
+        cells["clinvar_review"] = external.clinvar.review
+    return cells
+
+
+def _carrier_cells(row: Row) -> dict[str, str]:
+    cells = {
+        "samples": "; ".join([call.sample for call in row.carriers]),
         # In words, because a spreadsheet reads 1/1 as a date.
-        "zygosity": "; ".join([call.zygosity for call in carriers]),
-        "depth": _joined([call.depth for call in carriers]),
-        "alt_reads": _joined([call.alt_reads for call in carriers]),
-        "heteroplasmy": _joined([call.fraction for call in carriers]) if is_mitochondrial else "",
+        "zygosity": "; ".join([call.zygosity for call in row.carriers]),
+        "depth": _one_each([call.depth for call in row.carriers]),
+        "alt_reads": _one_each([call.alt_reads for call in row.carriers]),
+    }
+    if row.candidate.site.is_mitochondrial:
+        cells["heteroplasmy"] = _one_each([call.fraction for call in row.carriers])
+    return cells
+
+
+def _shortlist_cells(entries: Sequence[ShortlistEntry]) -> dict[str, str]:
+    if not entries:
+        return {}
+    best = entries[0]
+    firm, partners, relatives = set[Inheritance](), [], []
+    for entry in entries:
+        variant, family = entry.variant, entry.shortlist.family
+        firm.update(variant.inheritance)
+        partners += [partner.site.name for partner in variant.partners]
+        if family:
+            relatives += [f"{each.name} {variant.calls[each.name].zygosity}" for each in family.relatives]
+    # Each origin stands for one affected carrier, so they keep the order of the `samples` column.
+    by_sample = sorted(entries, key=lambda entry: entry.number)
+    disease = best.variant.disease
+    return {
+        "shortlist_rank": str(best.rank),
+        "shortlist_of": best.shortlist.proband,
+        "other_ranks": "; ".join([f"{entry.shortlist.proband} {entry.rank}" for entry in entries[1:]]),
+        "score": f"{best.variant.score:z.2f}",
+        "disease": f"{disease.name} ({disease.id})" if disease else "",
+        "inheritance": "; ".join([label for label in _LABELS if label in firm]),
+        "origin": _one_each([entry.variant.origin for entry in by_sample]),
+        "partners": _distinct(partners),
+        "relatives": _distinct(relatives),
     }
 
 
-def _joined(values: Iterable[Cell]) -> str:
-    cells = [_text(value) for value in values]
-    return "; ".join([cell or "." for cell in cells]) if any(cells) else ""
+def _distinct(words: Iterable[str]) -> str:
+    return "; ".join(filter(None, dict.fromkeys(words)))
 
 
-def _text(value: Cell) -> str:
-    return "" if value is None else f"{value:z.3f}" if isinstance(value, float) else str(value)
+def _one_each(values: Iterable[str | float | None]) -> str:
+    """Join the values of several samples, with a dot for a missing one."""
+    texts = [_text(value) for value in values]
+    if not any(texts):
+        return ""
+    return "; ".join([text or "." for text in texts])
+
+
+def _text(value: str | float | None) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:z.3f}"
+    return str(value)

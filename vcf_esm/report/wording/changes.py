@@ -5,8 +5,10 @@ from functools import lru_cache
 
 from vcf_esm.acmg.pvs1 import Step
 from vcf_esm.effects.terms import Assumption, ChangeKind, Flag, Status, Term
+from vcf_esm.method.pvs1 import Step
+from vcf_esm.prioritize.candidate import Candidate
 from vcf_esm.reference import mane
-from vcf_esm.report.candidates import Candidate
+from vcf_esm.report.wording.cautions import alert_words
 from vcf_esm.results.types import AlleleStatus, IsoformResult
 from vcf_esm.scoring.table import Score
 
@@ -20,29 +22,33 @@ _ASSUMPTIONS = {
     ChangeKind.STOP_LOST: Assumption.NEXT_STOP,
 }
 COPY_NUMBER = {ChangeKind.DELETION: "deleted", ChangeKind.DUPLICATION: "duplicated"}
+_WHOLE_GENE = ("transcript_ablation", "transcript_amplification")
 _STATUS_WORDS: dict[str, str] = {Status.SCORED: "", Status.INFERRED: "assumed"}
-refseq_name = lru_cache(4096)(mane.refseq_name)
+refseq_name = lru_cache(2**16)(mane.refseq_name)
 
 
 def shown_scores(scores: Iterable[Score]) -> list[Score]:
-    """Points are shown as evidence, and not as a number."""
+    """Leave out the points, which are shown as evidence and not as a number."""
     return [score for score in scores if not score.is_evidence]
 
 
 def short_title(score: Score) -> str:
+    """Abbreviate a score's title, such as to `Path.`."""
     title = score.title.removesuffix(" score")
     return title if len(title) <= 5 else f"{title[:4]}."
 
 
 @lru_cache(1024)
 def in_words(consequence: str) -> str:
+    """Turn Sequence Ontology terms into plain words."""
     terms = consequence.split("&")
-    terms = [term for term in terms if term not in ("splice_region_variant", "intron_variant")] or terms
-    words = ", ".join(term.removesuffix("_variant") for term in terms)
+    main_terms = [term for term in terms if term not in ("splice_region_variant", "intron_variant")]
+    words = ", ".join(term.removesuffix("_variant") for term in main_terms or terms)
     return words.replace("inframe", "in-frame").replace("_", " ")
 
 
 def transcript_roles(change: IsoformResult, reports: bool = False) -> list[str]:
+    """List what is special about a change's transcript, such as being MANE Select."""
     roles = {
         "reporting": reports,
         "MANE Select": change.is_mane_select,
@@ -55,20 +61,18 @@ def transcript_roles(change: IsoformResult, reports: bool = False) -> list[str]:
 
 
 def exons_in_words(change: IsoformResult) -> str:
-    """Such as `exons 3-5/12 deleted`; empty unless whole exons are concerned."""
-    if change.kind in COPY_NUMBER and change.consequence in (
-        "transcript_ablation",
-        "transcript_amplification",
-    ):
+    """Say what befalls whole exons, such as `exons 3-5/12 deleted`. It is empty for any other change."""
+    if change.kind in COPY_NUMBER and change.consequence in _WHOLE_GENE:
         return f"whole gene {COPY_NUMBER[change.kind]}"
-    skipped = "skipped" if change.status == Status.INFERRED else "at stake"
-    return (
-        change.exons
-        and f"exon{'s' * ('-' in change.exons)} {change.exons} {COPY_NUMBER.get(change.kind, skipped)}"
-    )
+    if not change.exons:
+        return ""
+    noun = "exons" if "-" in change.exons else "exon"
+    verb = "skipped" if change.status == Status.INFERRED else "at stake"
+    return f"{noun} {change.exons} {COPY_NUMBER.get(change.kind, verb)}"
 
 
 def consequence_of(candidate: Candidate) -> str:
+    """Say in a word or two what kind of change a candidate is."""
     change = candidate.change
     if candidate.misses_reporting and change.kind is ChangeKind.NONE:
         return "non-coding on the reporting transcript"
@@ -76,11 +80,11 @@ def consequence_of(candidate: Candidate) -> str:
         return change.kind.name.lower()
     if change.status == Status.STRUCTURAL and change.kind is ChangeKind.UNKNOWN:
         return "structural"
-    return in_words(change.consequence) or "not scored"
+    return in_words(change.consequence) or "effect unknown"
 
 
 def assumption(change: IsoformResult) -> str:
-    """What an inferred product rests on; empty for any other."""
+    """Say what an inferred product rests on. It is empty for any other change."""
     if change.status != Status.INFERRED or change.kind not in _ASSUMPTIONS:
         return ""
     assumed = Assumption.TANDEM_COPY if Step.TANDEM in change.pvs1_steps else _ASSUMPTIONS[change.kind]
@@ -89,21 +93,25 @@ def assumption(change: IsoformResult) -> str:
 
 
 def reason_unscored(candidate: Candidate) -> str:
-    if candidate.change.score is not None or candidate.change.status == Status.INFERRED:
+    """Say why a candidate has no score from the model. It is empty if there is one."""
+    change = candidate.change
+    if change.score is not None:
         return ""
-    alerts = " and ".join(candidate.site.alerts)
+    if change.status == Status.INFERRED:
+        return "The model has given it no stop score. Its decay call and PVS1 need none."
+    listed = "Listed for its cautions."
+    if candidate.alerts:
+        listed = f"Listed because {alert_words(candidate)}."
     if not candidate.status:
-        return f"Outside the reference's coding sequence. Listed because {alerts or 'it is mitochondrial'}."
-    status = candidate.change.status or candidate.status
-    reason = _REASONS.get(status, f"Its status is {status}.")
-    if candidate.misses_reporting and status == Status.SYNONYMOUS:
-        reason = "It is outside the reporting transcript's coding sequence, and changes no other protein."
-    return (
-        f"{reason} Listed {f'because {alerts}' if alerts else 'for its cautions'}."
-        if status == Status.SYNONYMOUS
-        else reason
-    )
+        return f"Outside the reference's coding sequence. {listed}"
+    status = change.status or candidate.status
+    if status != Status.SYNONYMOUS:
+        return _REASONS.get(status, f"Its status is {status}.")
+    if candidate.misses_reporting:
+        return f"It is outside the reporting transcript's coding sequence, and changes no other protein. {listed}"
+    return f"{Status.SYNONYMOUS.meaning} {listed}"
 
 
 def status_in_words(change: IsoformResult) -> str:
+    """Give an isoform's status, unless it is simply scored."""
     return _STATUS_WORDS.get(change.status, change.status.replace("_", " "))
