@@ -1,101 +1,139 @@
-"""What the page needs to draw a row's exons and heat map. Transcripts and matrices are stored once."""
+"""What the page needs to draw the exons and the heat map of the leading rows."""
 
 import base64
-from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vcf_esm.knowledge.genes import KnownMissense
 from vcf_esm.method.matrix import COLUMN, SCALE
 from vcf_esm.pipeline.entry import Entry
-from vcf_esm.reference.intervals import Interval, merge
+from vcf_esm.prioritize.candidate import Candidate
+from vcf_esm.prioritize.results import Report, ScoredWith
 from vcf_esm.report import geometry
-from vcf_esm.report.context import Context
-from vcf_esm.report.wording import changes as advice
+from vcf_esm.report.context import ContextFinder, has_place_in_protein
+from vcf_esm.report.wording import changes
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.scoring.matrices import ProteinMatrix
 
-_PROFILE_BINS = 120
-# A heat map's cell is one byte: fifths of an LLR, from -40.
-_STEPS_PER_LLR, _LOWEST_LLR, _UNSCORED = 5, -40, 255
 Json = dict[str, Any]
-SETTINGS = {
+MOST_DRAWN = 250
+_PROFILE_BINS = 120
+_UNSCORED = np.iinfo(np.int16).max
+_COLUMNS = [COLUMN[residue] for residue in geometry.RESIDUE_ORDER]
+HEAT_MAP_SETTINGS = {
     "residueOrder": geometry.RESIDUE_ORDER,
+    "residues": geometry.HEAT_MAP_RESIDUES,
     "colours": geometry.LLR_COLOURS,
     "llrFloor": geometry.LLR_FLOOR,
-    "cells": {
-        "steps": _STEPS_PER_LLR,
-        "lowest": _LOWEST_LLR,
-        "unscored": _UNSCORED,
-        "window": geometry.HEAT_MAP_RESIDUES,
-    },
+    "scale": SCALE,
+    "unscored": _UNSCORED,
 }
 
 
-class Drawings:
-    def __init__(self) -> None:
-        self._transcripts: dict[str, Json] = {}
-        self._matrices: dict[tuple[str, int], tuple[int, ProteinMatrix]] = {}
-        self._windows: dict[int, list[Interval]] = defaultdict(list)
-
-    def add(self, shown: IsoformResult, context: Context) -> Json:
-        entry = context.entry
-        if entry is None:
-            return {"missing": context.missing}
-        transcript, change = entry.isoform.transcript, entry.effect.protein
-        self._transcripts[transcript.accession] = {
-            "offsets": transcript.offsets,
-            "length": len(transcript.mrna),
-            "cds": [transcript.cds_start, transcript.cds_end],
-            "residues": len(transcript.protein),
-        }
-        marked, exons, lost = geometry.marked_residues(entry), change.exons, geometry.lost_bases(entry)
-        is_missense = len(change.removed) == 1 == len(change.added) and change.lost is None
-        place = f"The variant is in {geometry.exon_of(transcript, entry.effect.at)}."
-        places = {
-            "base": None if change.kind in advice.COPY_NUMBER else entry.effect.at,
-            "lost": lost,
-            "exons": [exons.start, exons.stop] if exons else None,
-            "verb": advice.exons_in_words(shown) + " (assumed)" * bool(change.assumption),
-            "newStart": None if change.next_met is None else transcript.frame_start + 3 * change.next_met,
-            "newStop": geometry.new_stop(entry),
-            "stopName": "assumed stop" if change.assumption else "new stop",
-        }
-        return {
-            "missing": context.missing,
-            "exons": {key: value for key, value in places.items() if value is not None},
-            "caption": " ".join([*([] if exons else [place]), *geometry.describe_product(entry)]),
-            "marked": [marked.start, marked.stop, change.added if is_missense else ""],
-            "window": None if context.matrix is None else self._add_window(entry, context.matrix),
-        }
-
-    def _add_window(self, entry: Entry, matrix: ProteinMatrix) -> tuple[int, int, int]:
-        """The matrix's number, and the residues that the heat map shows."""
-        # Two rows can have been scored from different matrices of one protein.
-        key = entry.isoform.transcript.protein, hash(matrix.values.tobytes())
-        number, _ = self._matrices.setdefault(key, (len(self._matrices), matrix))
-        self._windows[number].append(window := geometry.heat_map_range(entry))
-        return number, *window
-
-    def shared(self) -> Json:
-        columns = [COLUMN[residue] for residue in geometry.RESIDUE_ORDER]
-        matrices = []
-        for (protein, _), (number, matrix) in self._matrices.items():
-            llr = matrix.values[:, columns] / SCALE
-            if matrix.is_scored is not None:
-                llr[np.frombuffer(matrix.is_scored, np.uint8) == 0] = np.nan
-            bins = min(_PROFILE_BINS, len(protein))
-            edges = np.linspace(0, len(protein), bins + 1).astype(int)
-            profile = np.add.reduceat(llr.mean(axis=1), edges[:-1]) / np.diff(edges)
-            stretches = [
-                [start, protein[start:end], _packed(llr[start:end])]
-                for start, end in merge(self._windows[number])
-            ]
-            matrices.append({"profile": _packed(profile), "stretches": stretches})
-        return {"transcripts": self._transcripts, "matrices": matrices}
+def drawings_of(report: Report, scored_with: ScoredWith) -> dict[Candidate, Json]:
+    """Describe each drawing, or say why it is missing. A candidate with nothing to draw has no key."""
+    finder = ContextFinder(scored_with)
+    drawable = [candidate for candidate in _in_order_of_interest(report) if has_place_in_protein(candidate)]
+    not_drawn = {"missing": f"Only the {MOST_DRAWN} leading rows are drawn. vcf-esm explain shows any variant."}
+    drawings: dict[Candidate, Json] = dict.fromkeys(drawable, not_drawn)
+    leading = sorted(islice(drawings, MOST_DRAWN), key=lambda each: (each.site.contig, each.site.position))
+    for candidate in leading:
+        entry, matrix, missing = finder.find(candidate)
+        drawing: Json = {"missing": missing}
+        if entry:
+            drawing["exons"] = _exons(entry, candidate.change)
+        if entry and matrix:
+            transcript, shown = entry.isoform.transcript, range(*geometry.heat_map_range(entry))
+            known = scored_with.knowledge.genes.missense(candidate.site.contig, transcript)
+            drawing["heatMap"] = _heat_map(entry, matrix, shown)
+            drawing["heatMap"]["clinvar"] = [_mark(each) for each in known if each.residue - 1 in shown]
+        drawings[candidate] = drawing
+    return drawings
 
 
-def _packed(llr: NDArray[np.float64]) -> str:
-    steps = np.rint((llr - _LOWEST_LLR) * _STEPS_PER_LLR).clip(0, _UNSCORED - 1)
-    return base64.b64encode(np.nan_to_num(steps, nan=_UNSCORED).astype(np.uint8).tobytes()).decode()
+def _in_order_of_interest(report: Report) -> Iterator[Candidate]:
+    """Take from the top of each shortlist in turn, and from both ends of a lab's list; then all the rows."""
+    rankings = [shortlist.variants for shortlist in report.shortlists]
+    if report.list_columns:
+        rankings += [ranking[::-1] for ranking in rankings]
+    for variants in zip_longest(*rankings):
+        for variant in filter(None, variants):
+            yield variant.candidate
+    for row in report.rows:
+        yield row.candidate
+
+
+def _exons(entry: Entry, shown: IsoformResult) -> Json:
+    """Describe the transcript and what befalls it. Every place is a base of the wild-type mRNA."""
+    transcript, change = entry.isoform.transcript, entry.effect.protein
+    sentences = list(geometry.describe_product(entry))
+    drawing: Json = {
+        "offsets": transcript.offsets,
+        "length": len(transcript.mrna),
+        "cdsStart": transcript.cds_start,
+        "cdsEnd": transcript.cds_end,
+        "nmdLines": [line._asdict() for line in geometry.nmd_lines(entry)],
+    }
+    if change.kind not in changes.COPY_NUMBER:
+        drawing["variant"] = entry.effect.at
+    if change.exons:
+        start, end = geometry.bases_of_exons(transcript, change.exons)
+        label = changes.exons_in_words(shown)
+        if change.assumption:
+            label += " (assumed)"
+        drawing["affected"] = {"start": start, "end": end, "label": label}
+    else:
+        sentences.insert(0, f"The variant is in {geometry.exon_of(transcript, entry.effect.at)}.")
+    lost = geometry.lost_bases(entry)
+    if lost:
+        drawing["lost"] = {"start": lost[0], "end": lost[1]}
+    if change.next_met is not None:
+        drawing["newStart"] = transcript.frame_start + 3 * change.next_met
+    if change.stop is not None:
+        drawing["newStop"] = {"base": change.stop, "label": "assumed stop" if change.assumption else "new stop"}
+    drawing["caption"] = " ".join(sentences)
+    return drawing
+
+
+def _heat_map(entry: Entry, matrix: ProteinMatrix, shown: range) -> Json:
+    transcript, change = entry.isoform.transcript, entry.effect.protein
+    marked = geometry.marked_residues(entry)
+    is_missense = len(change.removed) == 1 == len(change.added) and change.lost is None
+    scores = matrix.values.astype(np.float32)
+    if matrix.is_scored is not None:
+        scores[np.frombuffer(matrix.is_scored, np.uint8) == 0] = np.nan
+    return {
+        "first": shown.start,
+        "residues": transcript.protein[shown.start : shown.stop],
+        "cells": _packed(scores[shown.start : shown.stop, _COLUMNS]),
+        "profile": _packed(_profile(scores)),
+        "proteinLength": len(transcript.protein),
+        "markedStart": marked.start,
+        "markedEnd": marked.stop,
+        "mutant": change.added if is_missense else "",
+    }
+
+
+def _profile(scores: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Average the scores in bins along the whole protein."""
+    length = len(scores)
+    edges = np.linspace(0, length, min(_PROFILE_BINS, length) + 1).astype(int)
+    return np.asarray(np.add.reduceat(scores.mean(axis=1), edges[:-1]) / np.diff(edges))
+
+
+def _packed(scores: NDArray[np.float32]) -> str:
+    cells = np.nan_to_num(np.rint(scores).clip(-_UNSCORED, _UNSCORED - 1), nan=_UNSCORED)
+    return base64.b64encode(cells.astype("<i2").tobytes()).decode()
+
+
+def _mark(known: KnownMissense) -> Json:
+    return {
+        "index": known.residue - 1,
+        "mutant": known.mutant,
+        "isPathogenic": not known.clinvar.is_benign,
+        "description": f"ClinVar: {known.name}, {known.clinvar.words}",
+    }

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vcf_esm.effects.terms import Assumption
 from vcf_esm.effects.transcript import Transcript
 from vcf_esm.pipeline.entry import Entry
 
@@ -14,14 +15,22 @@ LLR_COLOURS = ("#fffdf0", "#fde9a9", "#f9b662", "#e8743b", "#b5365a", "#691e6e",
 LLR_FLOOR = -18
 HEAT_MAP_RESIDUES = 41
 _SKETCH_WIDTH = 60
+_NMD_LIMIT = 50
 
 
-class NewStop(NamedTuple):
-    end: int
-    """Where it ends in the wild-type mRNA."""
-    coding_junction: int | None
-    """The last junction inside the coding region."""
-    last_junction: int | None
+class NmdLine(NamedTuple):
+    """The place before which a new stop triggers decay."""
+
+    base: int
+    """In the wild-type mRNA."""
+    junction: str
+    """The junction that it is measured from, in words."""
+
+
+def bases_of_exons(transcript: Transcript, exons: range) -> tuple[int, int]:
+    """Find where some exons start and end in the mRNA."""
+    bounds = [*transcript.offsets, len(transcript.mrna)]
+    return bounds[exons.start], bounds[exons.stop]
 
 
 def exon_of(transcript: Transcript, base: int) -> str:
@@ -54,14 +63,29 @@ def lost_bases(entry: Entry) -> tuple[int, int] | None:
     return start, transcript.cds_end if lost and lost.stop == len(transcript.protein) else end
 
 
-def new_stop(entry: Entry) -> NewStop | None:
+def nmd_lines(entry: Entry) -> list[NmdLine]:
+    """Place the 50 bp line, or one for each rule if they measure from different junctions."""
     transcript, change = entry.isoform.transcript, entry.effect.protein
-    if change.stop is None:
-        return None
     offsets = transcript.offsets
+    if change.stop is None or change.nmd is None or len(offsets) == 1:
+        return []
     last_coding = offsets[bisect_left(offsets, transcript.cds_end) - 1]
-    coding = last_coding if last_coding > transcript.cds_start else None
-    return NewStop(change.stop, coding, offsets[-1] if len(offsets) > 1 else None)
+    junctions = {offsets[-1]: "last junction"}
+    if last_coding != offsets[-1]:
+        junctions = {last_coding: "last coding junction", offsets[-1]: "transcript's last junction"}
+    if last_coding <= transcript.cds_start:
+        del junctions[last_coding]
+    start = end = 0
+    if change.assumption in (Assumption.EXON_SKIPPED, Assumption.EXONS_DELETED):
+        start, end = bases_of_exons(transcript, change.exons)
+    lines = []
+    for junction, name in junctions.items():
+        base = junction - _NMD_LIMIT
+        if start < junction and base < end:
+            # The mRNA lacks these exons, so their bases do not count toward the 50.
+            base -= min(junction, end) - start
+        lines.append(NmdLine(max(base, 0), name))
+    return lines
 
 
 def describe_product(entry: Entry) -> Iterator[str]:
@@ -81,13 +105,12 @@ def sketch(entry: Entry) -> str:
     """The coding exons as a line of text, with the new start and stop marked under it."""
     transcript, change = entry.isoform.transcript, entry.effect.protein
     start, length = transcript.cds_start, transcript.cds_end - transcript.cds_start
-    bounds = [*transcript.offsets, len(transcript.mrna)]
 
     def column(base: int) -> int:
         return min(max(0, (base - start) * _SKETCH_WIDTH // length), _SKETCH_WIDTH - 1)
 
     cells, legend = ["="] * _SKETCH_WIDTH, ["= kept"]
-    exons = (bounds[change.exons.start], bounds[change.exons.stop]) if change.exons else None
+    exons = bases_of_exons(transcript, change.exons) if change.exons else None
     for sign, meaning, bases in ((".", "lost", lost_bases(entry)), ("x", "the exons concerned", exons)):
         if bases and bases[0] < bases[1] and bases[0] < start + length and bases[1] > start:
             first, last = column(bases[0]), column(bases[1] - 1)

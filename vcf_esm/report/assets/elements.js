@@ -4,45 +4,83 @@ const byId = (id) => document.getElementById(id);
 const settings = JSON.parse(byId("settings").textContent);
 const parts = new Map();
 
-/** A part of the page's data, read when it is first needed. A large page has them compressed. */
+/** Reads a part of the page's data when it is first needed. A large page has them compressed. */
 function part(id) {
-  if (!parts.has(id)) parts.set(id, settings.isCompressed ? inflated(byId(id).textContent) : JSON.parse(byId(id).textContent));
+  if (!parts.has(id)) {
+    const text = byId(id).textContent;
+    parts.set(id, settings.isCompressed ? inflate(text) : JSON.parse(text));
+  }
   return parts.get(id);
 }
 
-function inflated(base64) {
+function bytesOf(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  return bytes;
+}
+
+function inflate(base64) {
+  const stream = new Blob([bytesOf(base64)]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
 }
 
 const isGiven = (value) => value !== undefined && value !== null;
 
-function filled(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (isGiven(value)) element.setAttribute(name, value);
-  }
-  for (const child of children.flat(Infinity)) {
-    if (child || child === 0) element.append(child);
-  }
-  return element;
-}
-
-const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+// Content is described by plain objects, which are far cheaper than elements. So the search can read what every
+// row would show, while only the rows on screen become elements.
+const html = (tag, attributes = {}, ...children) => ({ tag, attributes, children });
+const svg = (tag, attributes = {}, ...children) => ({ tag, attributes, children, isSvg: true });
 const span = (className, ...children) => html("span", { class: className }, children);
+const line = (className, ...children) => html("div", { class: className }, children);
 const small = (...children) => html("small", {}, children);
+const chip = (className, label) => span(`chip ${className}`, label);
+const button = (label, onclick, attributes = {}) => html("button", { type: "button", onclick, ...attributes }, label);
 
-function button(label, action) {
-  const element = html("button", { type: "button" }, label);
-  element.addEventListener("click", action);
+/** Makes the content's elements, and adds them to `parent`. Whatever is empty or false is left out. */
+function append(parent, content) {
+  if (Array.isArray(content)) {
+    for (const each of content) append(parent, each);
+  } else if (content?.tag) {
+    parent.append(createElement(content));
+  } else if (content || content === 0) {
+    parent.append(content);
+  }
+}
+
+function createElement({ tag, attributes, children, isSvg }) {
+  const element = isSvg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name === "onclick") element.addEventListener("click", value);
+    else if (name === "style") Object.assign(element.style, value);
+    else if (isGiven(value)) element.setAttribute(name, value);
+  }
+  append(element, children);
   return element;
 }
 
-const whole = (value) => value.toLocaleString("en");
+function replaceContent(parent, ...content) {
+  parent.replaceChildren();
+  append(parent, content);
+}
+
+/** Collects the pieces of text that the content shows. */
+function textsOf(content, texts = []) {
+  if (Array.isArray(content)) {
+    for (const each of content) textsOf(each, texts);
+  } else if (content?.tag) {
+    textsOf(content.children, texts);
+  } else if (content || content === 0) {
+    texts.push(String(content));
+  }
+  return texts;
+}
+
+const WHOLE_NUMBER = new Intl.NumberFormat("en");
+const whole = (value) => WHOLE_NUMBER.format(value);
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const fixed = (value, digits = 1) => value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+const signed = (value, digits = 1) => (value > 0 ? "+" : "") + fixed(value, digits);
 const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
 function percent(share) {
@@ -53,35 +91,17 @@ function percent(share) {
   return `${(100 * share).toFixed(Math.abs(share - 0.1) < 0.01 ? 1 : 0)}%`;
 }
 
-const COLOUR_STOPS = settings.colours.map((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
-
-/** From light at 0 to dark at 1. */
-function shade(share) {
-  const place = Math.min(Math.max(share, 0), 1) * (COLOUR_STOPS.length - 1);
-  const below = Math.min(Math.floor(place), COLOUR_STOPS.length - 2);
-  const mixed = COLOUR_STOPS[below].map((from, channel) =>
-    Math.round(from + (COLOUR_STOPS[below + 1][channel] - from) * (place - below)),
-  );
-  return `rgb(${mixed.join(",")})`;
+function frequencyText(frequency) {
+  if (frequency === 0) return "0";
+  return frequency < 0.0001 ? frequency.toExponential(1) : frequency.toPrecision(2);
 }
 
-const llrColour = (llr) => shade(llr / settings.llrFloor);
-
-/** A number with a bar that is longer where the value is worse. */
-function meter(text, share, colour) {
-  const bar = span("bar");
-  bar.style.width = `${100 * Math.min(Math.max(share, 0), 1)}%`;
-  if (colour) bar.style.background = colour;
-  return span("meter", span("value", text), span("track", bar));
-}
-
-const llrMeter = (llr) => meter(fixed(llr), llr / settings.llrFloor, llrColour(llr));
-
-/** Long names lose the start that all of them share, and never the part that tells them apart. */
+/** Shortens long names by the start that all of them share, and never by the part that tells them apart. */
 function shortNames(names) {
-  if (names.length < 2 || names.every((name) => name.length <= 16)) return names;
+  if (names.length < 2 || names.every((name) => name.length <= 10)) return names;
   let shared = 0;
   while (shared < names[0].length && names.every((name) => name[shared] === names[0][shared])) shared++;
-  const cut = Math.min(names[0].slice(0, shared).search(/[^-_. ]{0,6}$/), ...names.map((name) => name.length - 1));
+  const wordStart = names[0].slice(0, shared).search(/[^-_. ]{0,4}$/);
+  const cut = Math.min(wordStart, ...names.map((name) => name.length - 1));
   return cut < 4 ? names : names.map((name) => `…${name.slice(cut)}`);
 }

@@ -1,81 +1,80 @@
-// What people type, and the names of a row, brought to one spelling.
+// The search. A row is found by each word that it shows, by its place, and by its names on every isoform.
 
-const ONE_LETTER = {
-  ala: "a", cys: "c", asp: "d", glu: "e", phe: "f", gly: "g", his: "h", ile: "i", lys: "k", leu: "l", met: "m",
-  asn: "n", pro: "p", gln: "q", arg: "r", ser: "s", thr: "t", val: "v", trp: "w", tyr: "y", sec: "u", ter: "*",
-};
-const RESIDUE = new RegExp(Object.keys(ONE_LETTER).join("|"), "g");
-const PROTEIN_CHANGE = new RegExp(`^(${RESIDUE.source}|[a-z*])\\d+`);
-const PLACE = /\b(?:(?:chr|nc_0*)?(\d{1,2}|12920|[xy]|mt?)(?:\.\d+)?[:-]\s*(?:[gm]\.)?|([gm])\.)(\d+(?:,\d{3})*)(?:[\s:-]*([acgtn]+)[>:/-]([acgtn]+\b|<[a-z:]+>))?/gi;
-const VOCABULARY = /^(pvs1|pp3|bp4|benign|likely|splice|stop|start|lost|gained|missense|novo|het|hom|high|filter|pathogenic|uncertain|conflicting|frameshift|synonymous|recessive|dominant|compound)$/;
-const NOTATION = /[.:*>@=?+]|^-?\d|^(rs|enst|n[mp]_)\d|^[a-z]\d+([a-z]|_\w+|[a-z]?fs.*|del.*|dup)$/;
-
-function contigKey(name) {
-  const bare = name.toLowerCase().replace(/^chr|^nc_0*|\.\d+$/g, "");
-  return `@${{ m: "mt", 12920: "mt", 23: "x", 24: "y" }[bare] ?? bare};`;
-}
-
-const placeKey = (position, ref, alt) => (ref ? `${position}:${ref}>${alt};` : `${position}:`).toLowerCase();
-
-/** `p.(Arg135Ter)`, `R135X` and `p.Arg135*` are all `r135*`. A deletion is the same with its bases or without. */
-function spelling(word) {
-  const bare = word.replace(/^p\./, "");
-  if (word.startsWith("c.")) return word.replace(/(del|dup)[acgt]+(?=ins|$)/, "$1");
-  if (!PROTEIN_CHANGE.test(bare) && bare === word) return word;
-  return bare.replace(RESIDUE, (name) => ONE_LETTER[name]).replace(/(?<=\d|fs)x(?=\d*$)/, "*");
-}
-
-function wordsOf(text) {
-  return text.replaceAll("−", "-").replace(/\bp\.\(/gi, "p.").split(/[\s,;:()/|]+|(?<=[a-z])_(?=[a-z])/i).filter(Boolean);
-}
-
-const knownKeys = new Map();
-
-function keysOf(text) {
-  if (!knownKeys.has(text)) {
-    const keys = wordsOf(text.toLowerCase()).map(spelling).filter((key) => key !== "pathogenicity");
-    const shortFrameshifts = keys.filter((key) => /^.\d+.fs/.test(key)).map((key) => key.replace(/.fs.*/, "fs"));
-    knownKeys.set(text, ["", ...keys, ...shortFrameshifts].join(" "));
+class Search {
+  /** `textsOfRow` gives all the text that belongs to a row, and `namesOf` the names of a change on a transcript. */
+  constructor(rows, textsOfRow, namesOf) {
+    this.keysByText = new Map();
+    this.vocabulary = new Set();
+    this.genes = new Set(rows.filter((row) => row.gene).map((row) => keyOf(row.gene.toLowerCase())));
+    this.entries = rows.map((row) => ({
+      row,
+      keys: this.keysOf([...textsOfRow(row), ...namesOf(row)]),
+      isoforms: (row.isoforms ?? []).slice(1).map((isoform) => ({ isoform, keys: this.keysOf(namesOf(isoform)) })),
+    }));
   }
-  return knownKeys.get(text);
-}
 
-/** Its keys, each with a space on either side. */
-function searchText(row) {
-  const [contig, position, ref, alt] = row.locus;
-  const texts = [row.protein, row.dna, row.transcript, row.refseq, row.otherNames, row.id, row.consequence, row.clinvar,
-    row.filter, row.alert, row.evidence?.label, NMD_WORDS[row.nmd], ...row.cautions.map((caution) => caution.label),
-    ...(row.models ?? []).map((model) => `${settings.models[model]} ${model}`)];
-  return ` ${contigKey(contig)} ${placeKey(position, ref, alt)}${texts.filter(Boolean).map(keysOf).join("")} `;
-}
-
-/** A key may be typed in part, but not a number in part: V5 is not V50M. Capitals alone are a whole name. */
-function keyTest(key, isWhole) {
-  const escaped = key.replace(/[^\w]/g, "\\$&");
-  const pattern = new RegExp(` ${escaped}${isWhole ? " " : /\d$/.test(key) ? "(?!\\d)" : ""}`);
-  return (row) => pattern.test((row.searchText ??= searchText(row)));
-}
-
-/** Genes mean any of them; every other word must be in the row. `absent` are the genes that have no row. */
-function parseSearch(typed, rows, genes) {
-  const [tests, wanted, absent] = [[], new Set(), []];
-  const rest = typed.replace(PLACE, (_, contig, kind, position, ref, alt) => {
-    if (contig || kind.toLowerCase() === "m") tests.push(keyTest(contigKey(contig ?? "mt")));
-    tests.push(keyTest(placeKey(position.replaceAll(",", ""), ref, alt)));
-    return " ";
-  });
-  const words = wordsOf(rest);
-  for (const word of words) {
-    const lower = word.toLowerCase();
-    const key = /^chr(\d+|[xy]|mt?)$/.test(lower) ? contigKey(lower) : spelling(lower);
-    const test = keyTest(key, /^[A-Z]+$/.test(word) && words.length > 1);
-    if (genes.has(lower)) wanted.add(lower);
-    else if (NOTATION.test(lower.startsWith("p.") ? lower : key) || VOCABULARY.test(key) || rows.some(test)) tests.push(test);
-    else {
-      const begun = words.length === 1 ? [...genes].filter((gene) => gene.startsWith(lower)) : [];
-      for (const gene of [lower, ...begun]) wanted.add(gene);
-      absent.push(word);
+  /** Joins the keys of some texts, with a space on either side of each. */
+  keysOf(texts) {
+    let joined = "";
+    for (const text of texts) {
+      if (!text) continue;
+      if (!this.keysByText.has(text)) this.keysByText.set(text, this.learn(text));
+      joined += this.keysByText.get(text);
     }
+    return `${joined} `;
   }
-  return { absent, test: (row) => (!wanted.size || wanted.has(row.gene?.toLowerCase())) && tests.every((test) => test(row)) };
+
+  learn(text) {
+    const keys = wordsOf(plainText(text)).map(keyOf);
+    keys.push(...keys.map(shortKeyOf).filter(Boolean));
+    for (const key of keys) this.vocabulary.add(key);
+    return ` ${keys.join(" ")}`;
+  }
+
+  /** Makes the test for one word. It may be the start of a word, unless it is a whole one. V5 is never V50M. */
+  testFor(word) {
+    const key = keyOf(word);
+    const known = [key, shortKeyOf(key)].find((each) => this.vocabulary.has(each));
+    // A frameshift that names its new residue must not find another one.
+    if (known && (known === key || word.startsWith("c."))) return (keys) => keys.includes(` ${known} `);
+    const pattern = new RegExp(` ${key.replace(/\W/g, "\\$&")}${/\d$/.test(key) ? "(?!\\d)" : ""}`);
+    return (keys) => pattern.test(keys);
+  }
+
+  /** Finds the rows that have all the words. Several genes mean any of them. */
+  matchWords(text, entries) {
+    const words = wordsOf(text).flatMap((word) => (this.vocabulary.has(keyOf(word)) ? word : word.split(/(?<=[a-z]{3})_/)));
+    const genes = words.filter((word) => this.genes.has(keyOf(word)));
+    const others = words.filter((word) => !genes.includes(word));
+    const isAbsent = (word) => {
+      const test = this.testFor(word);
+      return !/[.>]/.test(word) && !isVariantName(word) && !this.entries.some(({ keys }) => test(keys));
+    };
+    const absent = others.filter(isAbsent);
+    // In a list of genes, one without a row must not hide the rest.
+    const required = genes.length ? others.filter((word) => !absent.includes(word)) : others;
+    const geneTests = genes.map((word) => this.testFor(word));
+    const nameTests = required.filter(isVariantName).map((word) => this.testFor(word));
+    const wordTests = required.filter((word) => !isVariantName(word)).map((word) => this.testFor(word));
+
+    const hits = new Map();
+    for (const { row, keys, isoforms } of entries) {
+      if (genes.length && !geneTests.some((test) => test(keys))) continue;
+      if (!wordTests.every((test) => test(keys))) continue;
+      const hasNames = (own) => nameTests.every((test) => test(own));
+      const other = !hasNames(keys) && isoforms.find((each) => hasNames(each.keys));
+      if (other !== undefined) hits.set(row, other.isoform);
+    }
+    return { hits, absent };
+  }
+
+  /** `hits` maps each row that is found to the isoform that matched, if that is not the row's own. */
+  find(typed) {
+    const text = withoutStraySpaces(typed);
+    const byWords = this.matchWords(text, this.entries);
+    const place = parsePlace(text);
+    if (!place) return byWords;
+    const byPlace = this.matchWords(place.rest, this.entries.filter(({ row }) => isAtPlace(row, place)));
+    return { hits: new Map([...byWords.hits, ...byPlace.hits]), absent: byPlace.absent };
+  }
 }

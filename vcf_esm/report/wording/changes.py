@@ -21,6 +21,15 @@ _ASSUMPTIONS = {
     ChangeKind.START_LOST: Assumption.NEXT_MET,
     ChangeKind.STOP_LOST: Assumption.NEXT_STOP,
 }
+_ASSUMPTIONS_BY_STEP: dict[str, Assumption] = {
+    Step.TANDEM: Assumption.TANDEM_COPY,
+    Step.DONOR_KEPT: Assumption.DONOR_KEPT,
+    Step.NEXT_ACCEPTOR: Assumption.NEXT_ACCEPTOR,
+    Step.FIVE_PRIME_END: Assumption.FIVE_PRIME_END_DELETED,
+    Step.FIVE_PRIME_UTR: Assumption.FIVE_PRIME_UTR_DELETED,
+    Step.THREE_PRIME_END: Assumption.THREE_PRIME_END_DELETED,
+}
+_EXON_FATES: dict[str, str] = {Step.DONOR_KEPT: "kept", Step.NEXT_ACCEPTOR: "shortened by 3 bases"}
 COPY_NUMBER = {ChangeKind.DELETION: "deleted", ChangeKind.DUPLICATION: "duplicated"}
 _WHOLE_GENE = ("transcript_ablation", "transcript_amplification")
 _STATUS_WORDS: dict[str, str] = {Status.SCORED: "", Status.INFERRED: "assumed"}
@@ -68,6 +77,8 @@ def exons_in_words(change: IsoformResult) -> str:
         return ""
     noun = "exons" if "-" in change.exons else "exon"
     verb = "skipped" if change.status == Status.INFERRED else "at stake"
+    for step in change.pvs1_steps:
+        verb = _EXON_FATES.get(step, verb)
     return f"{noun} {change.exons} {COPY_NUMBER.get(change.kind, verb)}"
 
 
@@ -87,7 +98,9 @@ def assumption(change: IsoformResult) -> str:
     """Say what an inferred product rests on. It is empty for any other change."""
     if change.status != Status.INFERRED or change.kind not in _ASSUMPTIONS:
         return ""
-    assumed = Assumption.TANDEM_COPY if Step.TANDEM in change.pvs1_steps else _ASSUMPTIONS[change.kind]
+    assumed = _ASSUMPTIONS[change.kind]
+    for step in change.pvs1_steps:
+        assumed = _ASSUMPTIONS_BY_STEP.get(step, assumed)
     product = change.product and f" That gives {change.product}."
     return f"{assumed.meaning}{product} The decay call, the share lost and PVS1 rest on the assumption."
 
