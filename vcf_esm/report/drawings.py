@@ -38,7 +38,9 @@ def drawings_of(report: Report, scored_with: ScoredWith) -> dict[Candidate, Json
     """Describe each drawing, or say why it is missing. A candidate with nothing to draw has no key."""
     finder = ContextFinder(scored_with)
     drawable = [candidate for candidate in _in_order_of_interest(report) if has_place_in_protein(candidate)]
-    not_drawn = {"missing": f"Only the {MOST_DRAWN} leading rows are drawn. vcf-esm explain shows any variant."}
+    not_drawn = {
+        "missing": f"Only the {MOST_DRAWN} leading rows are drawn. vcf-esm explain shows any variant."
+    }
     drawings: dict[Candidate, Json] = dict.fromkeys(drawable, not_drawn)
     leading = sorted(islice(drawings, MOST_DRAWN), key=lambda each: (each.site.contig, each.site.position))
     for candidate in leading:
@@ -94,7 +96,10 @@ def _exons(entry: Entry, shown: IsoformResult) -> Json:
     if change.next_met is not None:
         drawing["newStart"] = transcript.frame_start + 3 * change.next_met
     if change.stop is not None:
-        drawing["newStop"] = {"base": change.stop, "label": "assumed stop" if change.assumption else "new stop"}
+        drawing["newStop"] = {
+            "base": change.stop,
+            "label": "assumed stop" if change.assumption else "new stop",
+        }
     drawing["caption"] = " ".join(sentences)
     return drawing
 

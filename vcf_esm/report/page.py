@@ -20,7 +20,18 @@ from vcf_esm.report.wording import changes, overview
 from vcf_esm.scoring.table import Score
 
 _ASSETS = files("vcf_esm.report") / "assets"
-_SCRIPTS = ("elements", "names", "search", "drawings", "cells", "columns", "links", "details", "tables", "main")
+_SCRIPTS = (
+    "elements",
+    "names",
+    "search",
+    "drawings",
+    "cells",
+    "columns",
+    "links",
+    "details",
+    "tables",
+    "main",
+)
 _MOST_ROWS_UNCOMPRESSED = 3000
 _MOST_NAMES_IN_TITLE = 3
 

@@ -153,7 +153,11 @@ class RowData:
     def _isoform(self, change: IsoformResult) -> Json:
         if change.accession not in self._transcripts:
             self._transcripts[change.accession] = _transcript_data(change)
-        data = {"transcript": change.accession, "dna": change.dna, "protein": change.protein or change.product}
+        data = {
+            "transcript": change.accession,
+            "dna": change.dna,
+            "protein": change.protein or change.product,
+        }
         if not data["protein"]:
             data["consequence"] = changes.in_words(change.consequence)
         if change.nmd:
@@ -167,7 +171,9 @@ class RowData:
         evidence = []
         for suggestion in suggestions(candidate):
             wording = self._wordings.number((suggestion.label, suggestion.text))
-            evidence.append({"wording": wording, "points": suggestion.points, "condition": suggestion.condition})
+            evidence.append(
+                {"wording": wording, "points": suggestion.points, "condition": suggestion.condition}
+            )
         data: Json = {"evidence": evidence}
         if candidate.gate:
             data["gate"] = {**candidate.gate._asdict(), "text": gate_sentence(candidate)}

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
+from vcf_esm.acmg.pvs1 import CAVEAT
 from vcf_esm.base import tables
 from vcf_esm.base.files import StrPath
 from vcf_esm.family.results import Inheritance
-from vcf_esm.method.pvs1 import CAVEAT
 from vcf_esm.prioritize.candidate import Candidate, Criterion, Group
 from vcf_esm.prioritize.results import RankedVariant, Report, Row, Shortlist
 from vcf_esm.report.wording import cautions, changes

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from vcf_esm.acmg.pvs1 import Step
 from vcf_esm.effects.terms import Assumption, ChangeKind, Flag, Status, Term
-from vcf_esm.method.pvs1 import Step
 from vcf_esm.prioritize.candidate import Candidate
 from vcf_esm.reference import mane
 from vcf_esm.report.wording.cautions import alert_words
