@@ -31,7 +31,7 @@ class Context(NamedTuple):
 
 
 def has_place_in_protein(candidate: Candidate) -> bool:
-    """Say whether there is anything to draw: the change has residues or exons, and all its alleles are known."""
+    """Say whether there is anything to draw: residues or exons change, and all the alleles are known."""
     change = candidate.change
     if candidate.is_joint and not candidate.parts:
         return False

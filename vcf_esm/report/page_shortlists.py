@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from vcf_esm.family.pedigree import Family, Person
-from vcf_esm.family.results import Segregation, Verdict
+from vcf_esm.family.quality import CallFlag
+from vcf_esm.family.results import FamilyFlag, Segregation, Verdict
 from vcf_esm.prioritize.candidate import Candidate
 from vcf_esm.prioritize.results import RankedGene, RankedVariant, Report, Shortlist
 from vcf_esm.report.page_rows import Json, Wordings, call_data, without_empty
@@ -82,7 +83,14 @@ class ShortlistData:
         return without_empty(data)
 
     def _mode(self, segregation: Segregation, variant: RankedVariant, family: Family) -> Json:
-        reasons = [family_caution(flag, family, variant.calls) for flag in segregation.flags]
+        reasons = []
+        for flag in segregation.flags:
+            is_about_reads = isinstance(flag.kind, CallFlag) or flag.kind is FamilyFlag.MOSAIC_PARENT
+            label, text = family_caution(flag, family, variant.calls)
+            if segregation.trans is not None and is_about_reads and flag not in variant.flags:
+                # The sentence would give this allele's reads for those of the other.
+                text = f"The other allele has a caution: {label}."
+            reasons.append((label, text))
         return {
             "wording": self._wordings.number((mode_words(segregation.mode), _VERDICTS[segregation.verdict])),
             "fit": round(segregation.fit, 4),

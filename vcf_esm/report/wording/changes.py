@@ -120,7 +120,8 @@ def reason_unscored(candidate: Candidate) -> str:
     if status != Status.SYNONYMOUS:
         return _REASONS.get(status, f"Its status is {status}.")
     if candidate.misses_reporting:
-        return f"It is outside the reporting transcript's coding sequence, and changes no other protein. {listed}"
+        place = "It is outside the reporting transcript's coding sequence"
+        return f"{place}, and changes no other protein. {listed}"
     return f"{Status.SYNONYMOUS.meaning} {listed}"
 
 
