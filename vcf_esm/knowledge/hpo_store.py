@@ -19,6 +19,7 @@ from vcf_esm.errors import CacheError, OutputError, UsageError
 from vcf_esm.knowledge.hpo_files import RELEASE_FILES, Parts, parse_release
 
 IMPORTED = "knowledge/hpo.sqlite"
+_PACKAGED = "derived/hpo-{}.sqlite"
 FORMAT = Format(
     name="HPO index",
     application_id=int.from_bytes(b"vHPO"),
@@ -34,6 +35,9 @@ def import_hpo(release: StrPath, folders: CacheFolders) -> str:
     folders.refuse_if_read_only()
     parts = parse_release(Path(release))
     _write_index(parts, folders.writable / IMPORTED)
+    for unused in folders.writable.glob(_PACKAGED.format("*")):
+        with suppress(OSError):
+            unused.unlink()
     return str(parts["version"])
 
 
@@ -68,7 +72,7 @@ def open_packaged(folders: CacheFolders) -> PartReader:
     release = _packaged_folder()
     # The sizes tell one release from another without reading it.
     size = sum((release / name).stat().st_size for name in RELEASE_FILES)
-    name = f"derived/hpo-{FORMAT.version}-{size}.sqlite"
+    name = _PACKAGED.format(f"{FORMAT.version}-{size}")
     for path in folders.find(name):
         return read_index(path)
     parts = _parse_once(release)

@@ -64,11 +64,14 @@ class PhenotypeScorer:
     def _match(self, term: Term, disease: Disease) -> TermMatch:
         if self._has(disease, self._hpo.term_number(term)):
             return TermMatch(term, MatchKind.EXACT)
-        # Nearly any two terms share an ancestor. Only a relation that speaks for the disease is a match.
-        if self._ratios[term][disease.number] <= 1:
-            return TermMatch(term, MatchKind.NONE)
         shared = [int(number) for number in self._hpo.ancestors(term) if self._has(disease, number)]
+        if not shared:
+            return TermMatch(term, MatchKind.NONE)
         closest = max(shared, key=self._information)
+        # Most terms share some ancestor with a disease. It must be close, or speak for the disease.
+        is_close = self._information(closest) >= self._information(self._hpo.term_number(term)) / 2
+        if not is_close and self._ratios[term][disease.number] <= 1:
+            return TermMatch(term, MatchKind.NONE)
         return TermMatch(term, MatchKind.RELATED, self._hpo.term_at(closest))
 
     def _has(self, disease: Disease, term_number: int) -> bool:

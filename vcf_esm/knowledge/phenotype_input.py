@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vcf_esm.base.tables import MISSING, column_key, read_text
@@ -21,6 +21,10 @@ _MAX_SUGGESTIONS = 10
 _FILE_NAME = re.compile(r"[^,;:]*\.[a-z]{2,11}|[.~]*/.*", re.IGNORECASE)
 _SAMPLE_TITLE = re.compile(r"(sample|individual|patient|proband|subject|participant|case)(_?(id|name))?|i?id")
 _TERM_TITLE = re.compile(r".*(hpo|term|phenotyp|feature|symptom).*|label")
+# A row is taken for titles only if a cell has nothing but these words, since a mistyped term may have one.
+_TITLE_WORDS = re.compile(
+    r"((hpo?|terms?|ids?|codes?|labels?|names?|phenotyp[a-z]+|features?|symptoms?|clinical|observed)_?)+"
+)
 _ABSENCE_TITLE = re.compile(r".*(exclu|absent|negat|not_).*")
 _PRESENCE_TITLE = re.compile(r"(is_)?(observed|present|presence|status)")
 _YES = frozenset({"yes", "y", "true", "1", "x"})
@@ -49,16 +53,25 @@ def read_phenotypes(
     samples = {*samples, *probands}
     text = _read_source(source)
     if is_phenopacket(text):
-        mentions, of_proband = read_phenopackets(text)
+        mentions, proband_ids = read_phenopackets(text)
         # A phenopacket's subject often has another name than their sample.
-        if of_proband is not None and len(probands) == 1 and samples.isdisjoint(mentions):
-            mentions = {_UNNAMED: of_proband}
+        if (
+            proband_ids
+            and len(probands) == 1
+            and samples.isdisjoint(proband_ids)
+            and probands[0] not in mentions
+        ):
+            mentions = {_UNNAMED: mentions[proband_ids[0]]}
     else:
         mentions = _read_rows(text, hpo, samples)
     if not any(mentions.values()):
         raise UsageError("--hpo holds no terms")
     if _UNNAMED in mentions:
-        return dict.fromkeys(probands, _resolve(mentions[_UNNAMED], hpo))
+        phenotype = _resolve(mentions[_UNNAMED], hpo)
+        if len(probands) > 1:
+            note = "--hpo names no sample, so every proband has these terms. A table can give each their own."
+            phenotype = replace(phenotype, notes=(*phenotype.notes, note))
+        return dict.fromkeys(probands, phenotype)
     if probands and mentions.keys().isdisjoint(probands):
         raise UsageError(
             f"--hpo has terms for {printable(some_of(list(mentions)))}, "
@@ -95,8 +108,10 @@ def _looks_like_titles(line: str) -> bool:
     titles = [column_key(title.strip('"')) for title in re.split(r"[\t,;]", line) if title.strip()]
     if line.startswith("#") and len(titles) == 1:
         return False
-    short = [title for title in titles if title.count("_") < 3 and not HPO_ID.search(title)]
-    return any(_TERM_TITLE.fullmatch(title) or _SAMPLE_TITLE.fullmatch(title) for title in short)
+    return any(
+        _TITLE_WORDS.fullmatch(title.strip("0123456789")) or _SAMPLE_TITLE.fullmatch(title)
+        for title in titles
+    )
 
 
 def _split_cells(lines: list[str]) -> list[list[str]]:
@@ -162,6 +177,10 @@ def _read_untitled(lines: list[str], hpo: Hpo, samples: set[str]) -> _MentionsBy
     """A list of terms, unless its lines start with samples."""
     rows = [_split_sample(line, samples) for line in lines]
     has_known_sample = any(sample in samples for sample, _ in rows)
+    if lines and not has_known_sample:
+        cells = _split_cells(lines)
+        if any(cell in samples for row in cells for cell in row):
+            return _read_titled([""], cells, hpo, samples)
     # A table of other people's terms must not pass for this patient's list.
     has_only_strangers = all(_is_strangers_row(line, hpo) for line in lines)
     is_table = len(lines) > 1 or any(re.search(r"\d", sample) for sample, _ in rows) or "\t" in "".join(lines)
@@ -178,8 +197,9 @@ def _read_untitled(lines: list[str], hpo: Hpo, samples: set[str]) -> _MentionsBy
 def _split_sample(line: str, samples: set[str]) -> tuple[str, str]:
     """The sample, if the line has one, and the rest. A PED's row has its terms after the sixth column."""
     words = line.split(maxsplit=_PED_COLUMNS)
-    if len(words) >= _PED_COLUMNS and all(word.lstrip("-").isdigit() for word in words[4:_PED_COLUMNS]):
-        return words[1], "".join(words[_PED_COLUMNS:])
+    for cells in (line.split("\t", _PED_COLUMNS), words):
+        if len(cells) >= _PED_COLUMNS and all(cell.lstrip("-").isdigit() for cell in cells[4:_PED_COLUMNS]):
+            return cells[1], "".join(cells[_PED_COLUMNS:])
     first_cell, *rest = re.split(r"[\t,;]", line, maxsplit=1)
     first_cell = first_cell.strip('" ')
     first_word = words[0].rstrip(":")

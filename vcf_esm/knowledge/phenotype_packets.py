@@ -7,26 +7,25 @@ from typing import Any
 from vcf_esm.errors import MalformedInputError
 from vcf_esm.knowledge.phenotype_text import Mention
 
+_JSON_START = re.compile(r"\s*(\[\s*)?\{")
 _YAML_FEATURES = re.compile(r"^[\s-]*phenotypic_?[fF]eatures:", re.MULTILINE)
 
 
 def is_phenopacket(text: str) -> bool:
-    return text.lstrip().startswith("{") or bool(_YAML_FEATURES.search(text))
+    return bool(_JSON_START.match(text) or _YAML_FEATURES.search(text))
 
 
-def read_phenopackets(text: str) -> tuple[dict[str, list[Mention]], list[Mention] | None]:
-    """The features under each of a subject's IDs, and those of the document's proband if it has one."""
+def read_phenopackets(text: str) -> tuple[dict[str, list[Mention]], list[str]]:
+    """The features under each of a subject's IDs, and the IDs of the document's proband if it has one."""
     document = _parse(text)
+    if isinstance(document, list):
+        document = {"members": document}
     try:
         proband = document.get("proband", document)
-        packets = document.get("members") or [proband, *document.get("relatives", [])]
         by_id = {}
-        for packet in packets:
-            subject = packet.get("subject", {})
-            names = [subject.get("id", packet.get("id", "")), *subject.get("alternateIds", [])]
-            names += [sample["id"] for sample in packet.get("biosamples", [])]
-            by_id.update(dict.fromkeys(map(str, names), _features(packet)))
-        return by_id, None if "members" in document else _features(proband)
+        for packet in document.get("members") or [proband, *document.get("relatives", [])]:
+            by_id.update(dict.fromkeys(_subject_ids(packet), _features(packet)))
+        return by_id, [] if "members" in document else _subject_ids(proband)
     except (AttributeError, KeyError, TypeError) as error:
         raise MalformedInputError(f"--hpo: the file is not laid out as a phenopacket ({error})") from error
 
@@ -35,9 +34,16 @@ def _parse(text: str) -> Any:
     import yaml
 
     try:
-        return json.loads(text) if text.lstrip().startswith("{") else yaml.safe_load(text)
+        return json.loads(text) if _JSON_START.match(text) else yaml.safe_load(text)
     except (ValueError, yaml.YAMLError) as error:
         raise MalformedInputError(f"--hpo: the phenopacket cannot be read: {error}") from error
+
+
+def _subject_ids(packet: dict[str, Any]) -> list[str]:
+    subject = packet.get("subject", {})
+    ids = [subject.get("id") or packet.get("id") or "an unnamed subject", *subject.get("alternateIds", [])]
+    ids += [sample["id"] for sample in packet.get("biosamples", [])]
+    return list(map(str, ids))
 
 
 def _features(packet: dict[str, Any]) -> list[Mention]:

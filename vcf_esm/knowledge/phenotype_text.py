@@ -10,6 +10,8 @@ HPO_ID = re.compile(r"(?:https?://\S+/)?(?<![^\W_])HPO?(?:\s?:\s?|[_ ]?(?=\d{7})
 _SEPARATOR = re.compile(r"[,;|\t\n]")
 _COMMENT = re.compile(r"(^|\s)#.*")
 _NEGATION_BEFORE = re.compile(r"\W*(?:(?:no|not|without|excluded?|absent|negated)\b|!)", re.IGNORECASE)
+# With a space after it, a minus is a list's bullet.
+_MARKED_ABSENT = re.compile(r"(?<![^\s,;|])(?:[-!]|NOT )(HP:\d+)(?=\s*$|\s*[,;|]|\s+\W?HP:)", re.IGNORECASE)
 _NEGATION_AFTER = re.compile(r"\b(?:excluded|absent|negated|not present|not observed)\W*$", re.IGNORECASE)
 _NEGATIONS = frozenset({"no", "not", "excluded", "absent", "negated", "not present", "not observed"})
 # As in "Intellectual disability, severe". No name in HPO has more parts than this.
@@ -28,7 +30,8 @@ class Mention:
 
 def find_mentions(text: str, hpo: Hpo, *, is_excluded: bool = False) -> list[Mention]:
     """Everything that the text lists, known or not. Commas both separate terms and occur in their names."""
-    pieces = [piece.strip(' "') for piece in _SEPARATOR.split(_COMMENT.sub("", text))]
+    text = _MARKED_ABSENT.sub(r",not \1,", _COMMENT.sub("", text))
+    pieces = [piece.strip(' "') for piece in _SEPARATOR.split(text)]
     pieces = [piece for piece in pieces if term_key(piece)]
     # In a row such as "HP:0001250, Seizure, excluded", the last word is about the whole row.
     if len(pieces) > 1 and term_key(pieces[-1]) in _NEGATIONS:
