@@ -72,15 +72,22 @@ def fetched(files: Sequence[SourceFile], folder: Path) -> Iterator[list[Path]]:
     and the next run goes on from it.
     """
     paths = [_download(file, folder) if is_url(file.location) else Path(file.location) for file in files]
+    # A user may have pointed to files that an earlier run left there.
+    holds_users_file = any(
+        not is_url(file.location) and folder.resolve() in Path(file.location).resolve().parents
+        for file in files
+    )
     try:
         yield paths
     except (MalformedInputError, WrongAssemblyError):
-        discard_downloads(folder)
+        if not holds_users_file:
+            _discard(folder)
         raise
-    discard_downloads(folder)
+    if not holds_users_file:
+        _discard(folder)
 
 
-def discard_downloads(folder: Path) -> None:
+def _discard(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
         folder.parent.rmdir()

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from vcf_esm.base.progress import log
-from vcf_esm.cli import annotate, cache, evaluate, report, score, train, variants
+from vcf_esm.cli import annotate, cache, evaluate, report, score, setup, train, variants
 from vcf_esm.cli.flags import show_flags_bare
 from vcf_esm.cli.groups import with_groups
 from vcf_esm.errors import UsageError, VcfEsmError
@@ -29,6 +29,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    setup.setup,
     annotate.annotate,
     report.report,
     variants.explain,

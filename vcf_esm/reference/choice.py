@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from vcf_esm.base.files import staged
 from vcf_esm.base.folders import CacheFolders
@@ -38,23 +39,50 @@ def assembly_in_header(lines: Iterable[str], lengths: Mapping[str, int]) -> str 
 
 def make_default(index: TranscriptIndex, assembly: str, folders: CacheFolders) -> None:
     """From now on, this index is chosen over the cache's others of its assembly."""
+    if index.path.name not in _index_paths(folders):
+        raise UsageError(f"{index.path} is not in the cache. Copy it into {folders.writable / 'indexes'}")
     path = folders.writable / _DEFAULTS.replace("*", assembly)
     path.parent.mkdir(exist_ok=True)
     with staged(path) as temporary:
         temporary.write_text(f"{index.path.name}\n")
 
 
+def default_indexes(folders: CacheFolders) -> dict[str, Path]:
+    """By assembly, the index that `make_default` was last given."""
+    paths = _index_paths(folders)
+    defaults: dict[str, Path] = {}
+    for note in folders.find(_DEFAULTS):
+        name = note.read_text(errors="replace").strip()
+        if name in paths:
+            defaults.setdefault(note.stem, paths[name])
+    return defaults
+
+
+def _index_paths(folders: CacheFolders) -> dict[str, Path]:
+    """Of two indexes with one name, the earlier folder's counts."""
+    return {path.name: path for path in reversed(folders.find(ALL_INDEXES))}
+
+
 def choose_index(folders: CacheFolders, assembly: str | None, likely: str | None) -> TranscriptIndex:
     """The one index of `assembly`. If that is not given, the only index, or the one of the `likely` one."""
-    paths = {path.name: path for path in reversed(folders.find(ALL_INDEXES))}
+    paths = _index_paths(folders)
     if not paths:
         command = f"vcf-esm setup --assembly {assembly or likely or 'GRCh38'}"
         raise UsageError(
             f"the cache has no transcript index yet: run `{command}`, "
             "or give --gtf and --fasta, or --ensembl RELEASE"
         )
-    indexes = _prefer_defaults([TranscriptIndex(path, folders) for path in paths.values()], folders)
-    wanted = assembly or likely
+    wanted, defaults = assembly or likely, default_indexes(folders)
+    if wanted in defaults:
+        return TranscriptIndex(defaults[wanted], folders)
+    indexes = [TranscriptIndex(path, folders) for path in paths.values()]
+    if defaults:
+        outranked = {None, *defaults}
+        indexes = [
+            index
+            for index in indexes
+            if index.path in defaults.values() or index.about.assembly not in outranked
+        ]
     matching = [index for index in indexes if wanted and index.about.assembly == wanted]
     if assembly and not matching:
         matching = [index for index in indexes if index.about.assembly is None]
@@ -66,18 +94,6 @@ def choose_index(folders: CacheFolders, assembly: str | None, likely: str | None
     if len(indexes) > 1:
         raise UsageError(_describe_choices(indexes, None if matching else likely))
     return indexes[0]
-
-
-def _prefer_defaults(indexes: list[TranscriptIndex], folders: CacheFolders) -> list[TranscriptIndex]:
-    by_name = {index.path.name: index for index in indexes}
-    defaults: dict[str, TranscriptIndex] = {}
-    for path in folders.find(_DEFAULTS):
-        if index := by_name.get(path.read_text(errors="replace").strip()):
-            defaults.setdefault(path.stem, index)
-    if not defaults:
-        return indexes
-    others = [index for index in indexes if index.about.assembly not in (None, *defaults)]
-    return [*defaults.values(), *others]
 
 
 def _describe_choices(indexes: list[TranscriptIndex], lacking: str | None) -> str:

@@ -60,7 +60,8 @@ class Reference:
             )
         return index
 
-    def _open(self, folders: CacheFolders) -> TranscriptIndex:
+    def check(self) -> None:
+        """Refuse options that do not name one reference."""
         if (self.gtf is None) != (self.fasta is None):
             raise UsageError("--gtf and --fasta go together")
         if sum(choice is not None for choice in (self.gtf, self.ensembl, self.index)) > 1:
@@ -68,16 +69,21 @@ class Reference:
         for name in self.files:
             if not Path(name).is_file():
                 raise UsageError(f"{name} is not a file")
+
+    def place_in_cache(self, folders: CacheFolders) -> str:
+        """Where the index of an Ensembl release, or of a GTF and FASTA, is kept."""
+        if self.gtf is None or self.fasta is None:
+            return ALL_INDEXES.replace("*", f"ensembl-{self.ensembl}")
+        contents = folders.digest(Path(self.gtf)) + folders.digest(Path(self.fasta))
+        return ALL_INDEXES.replace("*", hashlib.sha256(contents.encode()).hexdigest()[:16])
+
+    def _open(self, folders: CacheFolders) -> TranscriptIndex:
+        self.check()
         if self.index is not None:
             return TranscriptIndex(Path(self.index), folders)
-        if self.gtf is not None and self.fasta is not None:
-            contents = folders.digest(Path(self.gtf)) + folders.digest(Path(self.fasta))
-            name = hashlib.sha256(contents.encode()).hexdigest()[:16]
-        elif self.ensembl is not None:
-            name = f"ensembl-{self.ensembl}"
-        else:
+        if not self.is_given:
             return choose_index(folders, self.assembly, self._assembly_of_vcf)
-        relative = ALL_INDEXES.replace("*", name)
+        relative = self.place_in_cache(folders)
         for stored in folders.find(relative):
             return TranscriptIndex(stored, folders)
         return TranscriptIndex(self._build(folders.writable / relative))
