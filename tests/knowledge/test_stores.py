@@ -73,6 +73,22 @@ def test_contig_names_padding_and_alts_do_not_matter(tmp_path):
     assert known(reader, "1 100 T A").frequency_source == "gnomad"
 
 
+def test_fields_need_not_be_declared(tmp_path):
+    (tmp_path / "a.vcf").write_text(f"{COLUMNS}\n1\t5\t.\tA\tG\t.\t.\tAN=10;AF=0.2\n")
+    import_frequencies([tmp_path / "a.vcf"], tmp_path)
+    found = known(reader_of(tmp_path), "1 5 A G")
+    assert (found.frequency, found.frequency_doubt) == (0.2, Doubt.FEW_ALLELES)
+
+
+def test_a_store_that_has_none_of_a_vcfs_alleles_is_pointed_out(tmp_path):
+    import_frequencies([sites(tmp_path / "chr21.vcf", "21 5 A G AF=0.2")], tmp_path)
+    reader = reader_of(tmp_path)
+    for position in range(1, 501):
+        assert not reader.warnings()
+        known(reader, f"1 {position} A G")
+    assert "None of the 500 alleles" in reader.warnings()[0]
+
+
 def test_every_allele_of_an_unsorted_file_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(store_writer, "_ALLELES_AT_ONCE", 1)
     draw = random.Random(1)
@@ -162,7 +178,7 @@ def test_far_from_exons_only_the_rarest_alleles_are_left_out(gene):
 @pytest.mark.parametrize(
     ("records", "message"),
     [
-        (["1 5 A G DP=3"], "declares neither AF"),
+        (["1 5 A G DP=3"], "has neither AF"),
         (["1 5 A G AF=."], "no record has one"),
         (["1 5 A G AF=0.1", "1 6 A G AF=12"], "line 5 .* 12 is not a share"),
         (["1 5 A G,T AF=0.1,0.2", "1 6 A G AF=3%"], "line 5 .* '3%', which is not a number"),

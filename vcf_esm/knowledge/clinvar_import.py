@@ -32,9 +32,9 @@ class ClinVarImport(Import):
         self, vcf: VcfReader, folders: CacheFolders, indexes: Sequence[TranscriptIndex], assembly: str | None
     ) -> None:
         super().__init__(vcf, folders, indexes, assembly)
-        if "CLNSIG" not in self.header.info_lines:
-            raise MalformedInputError(f"{self.file_name} is not ClinVar's VCF: its header declares no CLNSIG")
-        if "CLNALLE" in self.header.info_lines:
+        if "CLNSIG" not in self.keys:
+            raise MalformedInputError(f"{self.file_name} is not ClinVar's VCF: it has no CLNSIG")
+        if "CLNALLE" in self.keys:
             raise MalformedInputError(
                 f"{self.file_name} has the layout that ClinVar gave up in 2017. Import a newer release"
             )

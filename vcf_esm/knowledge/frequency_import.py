@@ -59,7 +59,7 @@ class FrequencyImport(Import):
         self.fewest_alleles = fewest_alleles
         if not self._key(_FREQUENCY) and not (self._key(_ALLELE_COUNT) and self._key(_ALLELE_NUMBER)):
             raise MalformedInputError(
-                f"{self.file_name} is not a file of frequencies: its header declares neither AF, nor AC and "
+                f"{self.file_name} is not a file of frequencies: it has neither AF, nor AC and "
                 "AN. For a cohort's genotypes, `bcftools +fill-tags -- -t AF,AN,AC_Hom` adds them."
             )
         self._unmatched = self._from_few_alleles = self._contigs_spanned = 0
@@ -103,13 +103,13 @@ class FrequencyImport(Import):
         return {"is_whole": not self.indexes}
 
     def _key(self, keys: tuple[str, ...]) -> str | None:
-        return next((key for key in keys if key in self.header.info_lines), None)
+        return next((key for key in keys if key in self.keys), None)
 
     def _numbers(self, sites: Sites, keys: tuple[str, ...], *, is_of_site: bool = False) -> Numbers:
         key = self._key(keys)
         if key is None:
             return np.full(len(sites.records), np.nan)
-        return sites.numbers(key, has_ref=self.header.info_numbers[key] == "R", is_of_site=is_of_site)
+        return sites.numbers(key, has_ref=self.header.info_numbers.get(key) == "R", is_of_site=is_of_site)
 
     def _allele_numbers(self, sites: Sites) -> Numbers:
         numbers = self._numbers(sites, _ALLELE_NUMBER, is_of_site=True)

@@ -39,7 +39,8 @@ class FrequencyStore(AlleleStore):
         """A frequency that is in no doubt comes first, and then the highest."""
         exponents, digits = np.divmod(values["frequency"].astype(np.int64), 1024)
         exponents[digits == 0] = 63
-        return (values["doubt"].astype(np.int64) << 16) + 1024 * exponents - digits
+        order: NDArray[Any] = (values["doubt"].astype(np.int64) << 16) + 1024 * exponents - digits
+        return order
 
     def look_up(self, contig: str, spellings: Sequence[Change]) -> Frequency | None:
         values = self.find(contig, spellings)

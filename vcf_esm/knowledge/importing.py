@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -41,7 +42,7 @@ class Import(ABC):
         self, vcf: VcfReader, folders: CacheFolders, indexes: Sequence[TranscriptIndex], assembly: str | None
     ) -> None:
         """The file must fit one of `indexes`, if there are any. `assembly` is what the user says it is."""
-        self._vcf, self._path, self.folders = vcf, Path(vcf.source.name), folders
+        self._path, self.folders = Path(vcf.source.name), folders
         self.header, self.file_name = vcf.header, vcf.source.name
         self.assembly = self._stated_assembly(assembly)
         self.indexes = [
@@ -56,6 +57,14 @@ class Import(ABC):
         self._checks = [RefCheck(index) for index in self.indexes]
         self._bases: list[Base] = []
         self.records = 0
+        blocks = vcf.blocks(f"Importing {self._path.name}")
+        first = next(blocks, None)
+        if first is None:
+            raise MalformedInputError(f"{self.file_name} has no records")
+        self._blocks = chain([first], blocks)
+        used = re.findall(rb"[\t;]([\w.]+)=", first.text)
+        self.keys = {*self.header.info_lines, *map(decode, set(used))}
+        """Those of INFO. A file that was made by a script may use some that it does not declare."""
 
     @abstractmethod
     def choose(self, sites: Sites, starts: Loci) -> tuple[NDArray[np.bool_], NDArray[Any]]:
@@ -75,7 +84,7 @@ class Import(ABC):
         # The file's name waits for the assembly, which its REFs may be the first to show.
         with scratch_folder(folder) as scratch:
             self.writer = StoreWriter(scratch / "store", self.STORE)
-            for number, block in enumerate(self._vcf.blocks(f"Importing {self._path.name}"), 1):
+            for number, block in enumerate(self._blocks, 1):
                 self._check_refs(block, max(_SMALLEST_SAMPLE, _FIRST_SAMPLE // number))
                 self._add(block)
             self._settle_assembly()
@@ -138,8 +147,6 @@ class Import(ABC):
         self._checks = passing
 
     def _settle_assembly(self) -> None:
-        if not self.records:
-            raise MalformedInputError(f"{self.file_name} has no records")
         possible = {check.index.about.assembly for check in self._checks} - {None}
         if self.assembly is None and len(possible) > 1:
             raise UsageError(f"{self.file_name} does not say which assembly it is on. Add --assembly")

@@ -14,7 +14,7 @@ from vcf_esm.vcf.header import encode
 from vcf_esm.vcf.info import ANNOVAR, InfoFields
 
 # Each pattern here starts with plain bytes, which `re` looks for many times faster than anything else.
-_PATHOGENIC = (r"athogenic", r"ATHOGENIC")
+_PATHOGENIC = ("thogenic", "THOGENIC")
 # SpliceAI gives two decimals, which tells its scores from most frequencies in the same entry.
 _SCORE_IN_ENTRY = r"\.(?:[2-9](?<=[|&]0\.\d)|0(?<=[|&]1\.0))\d?(?!\d)"
 _SCORE_IN_FIELD = r"=[^;\t\n]*?(?<![\d.])(?:0?\.[2-9]|1(?![\d]))"
@@ -59,9 +59,18 @@ def gene_patterns(symbols: frozenset[str]) -> list[re.Pattern[bytes]]:
 def rows_matching(block: Block, patterns: Iterable[re.Pattern[bytes]]) -> NDArray[np.bool_]:
     marked = np.zeros(len(block), bool)
     for pattern in patterns:
-        starts = [found.start() for found in pattern.finditer(block.text)]
-        marked[np.searchsorted(block.ends, starts)] = True
+        marked[np.searchsorted(block.ends, _match_starts(pattern, block.text))] = True
     return marked
+
+
+def _match_starts(pattern: re.Pattern[bytes], text: bytes) -> list[int]:
+    """Where a pattern opens with three letters, numpy finds those several times faster than `re` does."""
+    opening = pattern.pattern[:_SHARED_LETTERS]
+    if not opening.isalnum():
+        return [found.start() for found in pattern.finditer(text)]
+    data = np.frombuffer(text, np.uint8)
+    is_opening = (data[:-2] == opening[0]) & (data[1:-1] == opening[1]) & (data[2:] == opening[2])
+    return [start for start in np.flatnonzero(is_opening).tolist() if pattern.match(text, start)]
 
 
 class UnfilledFields:

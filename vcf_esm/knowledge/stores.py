@@ -19,6 +19,8 @@ from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.layout import CONTIG_SHIFT
 
 _Store = TypeVar("_Store", bound=AlleleStore)
+# A few alleles may all be new, but most of a person's are in any survey.
+_ENOUGH_LOOK_UPS = 500
 _canonical_name = lru_cache(4096)(canonical_name)
 
 
@@ -38,6 +40,8 @@ class Knowledge:
         self.frequency_stores = self._fitting(FrequencyStore, folders, ALL_FREQUENCY_STORES)
         clinvar_stores = self._fitting(ClinVarStore, folders, ALL_CLINVAR_STORES)
         self.clinvar_store = max(clinvar_stores, key=lambda store: store.source.version, default=None)
+        self._look_ups = 0
+        self._has_found_frequency = False
         self.genes = GeneKnowledge(self.clinvar_store)
         self.sources = [store.source for store in [*self.frequency_stores, self.clinvar_store] if store]
 
@@ -52,24 +56,32 @@ class Knowledge:
             spellings = [(position - 1, ref, alt)]
         else:
             spellings = self._spellings(contig, position, ref, alt)
+        self._look_ups += 1
         frequencies = []
         for store in self.frequency_stores:
             found = store.look_up(contig, spellings)
             if found is not None:
                 frequencies.append(found)
+                self._has_found_frequency |= found.value is not None
         if self.clinvar_store is None:
             return frequencies, None
         return frequencies, self.clinvar_store.look_up(contig, spellings)
 
     def warnings(self) -> list[str]:
-        """Point out a kind of data that the cache has only for another assembly."""
+        """Point out data that the cache has only for another assembly, and frequencies that match nothing."""
         kinds = {source.kind for source in self.sources}
         unused = {store.source.kind: store for store in self._unused if store.source.kind not in kinds}
-        return [
+        found = [
             f"The cache's {kind} data ({store.source.file}, {store.source.assembly or 'unknown assembly'}) "
             f"is not used, because it does not fit this reference ({self._assembly or 'unknown assembly'})."
             for kind, store in unused.items()
         ]
+        if self.frequency_stores and self._look_ups >= _ENOUGH_LOOK_UPS and not self._has_found_frequency:
+            found.append(
+                f"None of the {self._look_ups:,} alleles that were looked up is in the cache's frequencies. "
+                "They may cover other chromosomes, or be of another assembly."
+            )
+        return found
 
     def _spellings(self, contig: str, position: int, ref: str, alt: str) -> list[Change]:
         index = self._index
