@@ -283,10 +283,14 @@ def test_any_field_can_be_a_column():
         reader_of(*declared, columns=["lof"])
 
 
-def test_rows_in_named_genes_are_of_interest():
-    block = block_of("CSQ=A|RNU4-2", "CSQ=A|RNU4-21P", "CSQ=A|RMRP", "CSQ=A|RNU12", "CSQ=A|TTR")
-    marked = reader_of("CSQ . Format: Allele|SYMBOL").rows_of_interest(block, ["RNU4-2", "RNU12", "RMRP"])
-    assert marked.tolist() == [True, False, True, True, False]
+def test_exons_of_non_coding_transcripts():
+    declared = "CSQ . Format: Allele|Consequence|SYMBOL"
+    inside = "CSQ=A|intron_variant|SIRT4,A|non_coding_transcript_exon_variant|RNU4-2"
+    beside = "CSQ=A|intron_variant&non_coding_transcript_variant|XIST,A|upstream_gene_variant|RNU4-2"
+    assert [read(info, declared)[0].non_coding_exon_of for info in (inside, beside)] == [("RNU4-2",), ()]
+    assert reader_of(declared).rows_of_interest(block_of(inside, beside)).tolist() == [True, False]
+    annovar = "Func.refGene=ncRNA_exonic;Gene.refGene=RMRP"
+    assert read(annovar, *declared_by(annovar))[0].non_coding_exon_of == ("RMRP",)
 
 
 def test_a_field_that_no_record_fills_is_pointed_out():

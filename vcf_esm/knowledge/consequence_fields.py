@@ -17,6 +17,7 @@ _HIGH_TERMS = (
     *("transcript_ablation", "splice_acceptor_v", "splice_donor_v", "stop_gained", "frameshift", "stop_lost"),
     *("start_lost", "splicing", "stopgain", "stoploss", "startloss"),
 )
+_NON_CODING_EXON = ("non_coding_transcript_exon", "non_coding_exon", "mature_miRNA", "ncRNA_exonic")
 _FLANK = re.compile(r"(up|down)stream|intergenic")
 
 
@@ -25,6 +26,7 @@ class Consequence(NamedTuple):
     impact: str = ""
     field: str = ""
     genes: Sequence[str] = ()
+    non_coding_exon_of: tuple[str, ...] = ()
 
 
 class ConsequenceFields:
@@ -40,13 +42,13 @@ class ConsequenceFields:
         self.has_genes = bool(matching(info.names, *names.GENE))
 
     @property
-    def words_for_high(self) -> list[str]:
-        """A record holds one of these if its impact is HIGH."""
+    def telling_words(self) -> list[str]:
+        """A record holds one of these if its impact is HIGH, or it is in an exon of a non-coding transcript."""
         if not self.names:
             return []
         if len(self.impact_names) == len(self.names):
-            return [HIGH]
-        return [HIGH, *_HIGH_TERMS]
+            return [HIGH, *_NON_CODING_EXON]
+        return [HIGH, *_NON_CODING_EXON, *_HIGH_TERMS]
 
     def read(self, alt: AltInfo) -> Consequence:
         """The gravest entry, with the genes of all entries."""
@@ -59,7 +61,12 @@ class ConsequenceFields:
         gravest = entries[0] if entries else Consequence()
         if not genes:
             return gravest
-        return gravest._replace(genes=tuple(dict.fromkeys(filter(None, genes))))
+        non_coding: list[str] = []
+        for entry in entries:
+            if _is_in_non_coding_exon(entry.terms):
+                # ANNOVAR has its genes in a field of their own.
+                non_coding += entry.genes[:1] or genes
+        return gravest._replace(genes=_distinct(genes), non_coding_exon_of=_distinct(non_coding))
 
     def _entries(self, alt: AltInfo) -> Iterator[Consequence]:
         for field in self.names:
@@ -83,6 +90,15 @@ class ConsequenceFields:
         impacts = [columns[name] for name in matching(columns, names.IMPACT)]
         genes = [columns[name] for name in matching(columns, *names.GENE[:2])]
         return columns[part], next(iter(impacts), None), genes
+
+
+def _distinct(names: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+@lru_cache(1024)
+def _is_in_non_coding_exon(terms: str) -> bool:
+    return any(term in terms for term in _NON_CODING_EXON)
 
 
 @lru_cache(1024)

@@ -1,7 +1,6 @@
 """What is known of an allele beside our own scores, from a VCF's fields and from the cache's stores."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from vcf_esm.knowledge.consequence_fields import SPLICE_SITE, ConsequenceFields
 from vcf_esm.knowledge.frequencies import Doubt, Rarity, combine
 from vcf_esm.knowledge.frequency_fields import FrequencyFields
 from vcf_esm.knowledge.predictors import SPLICE_AI, PredictorFields, PredictorScore
-from vcf_esm.knowledge.scan import UnfilledFields, gene_patterns, rows_matching, telling_patterns
+from vcf_esm.knowledge.scan import UnfilledFields, rows_matching, telling_patterns
 from vcf_esm.knowledge.stores import Knowledge
 from vcf_esm.vcf.block import Block
 from vcf_esm.vcf.header import Header
@@ -45,6 +44,8 @@ class ExternalAnnotations(NamedTuple):
     impact: str = ""
     """Of that entry: `HIGH`, `MODERATE`, `LOW` or `MODIFIER`."""
     consequence_field: str = ""
+    non_coding_exon_of: tuple[str, ...] = ()
+    """The symbols of the genes that have it in an exon of a non-coding transcript, by another tool."""
     predictors: tuple[PredictorScore, ...] = ()
     """Those of REVEL, AlphaMissense, CADD and SpliceAI that score it, in that order."""
     columns: tuple[str, ...] = ()
@@ -112,7 +113,7 @@ class ExternalReader:
         self.predictors = list(self._predictors.names)
         """The names of the predictors that the header declares."""
         self._telling_patterns = telling_patterns(
-            self.clinvar_fields, self._consequences.words_for_high, self._predictors.names.get(SPLICE_AI, [])
+            self.clinvar_fields, self._consequences.telling_words, self._predictors.names.get(SPLICE_AI, [])
         )
         watched = [self.frequency_fields, self.clinvar_fields, *self._predictors.names.values()]
         self._unfilled = UnfilledFields(self.info, [*watched, *([field] for field in self._column_fields)])
@@ -186,20 +187,18 @@ class ExternalReader:
             consequence=consequence.terms,
             impact=consequence.impact,
             consequence_field=consequence.field,
+            non_coding_exon_of=consequence.non_coding_exon_of,
             predictors=self._predictors.read(alt),
             columns=tuple(_as_text(alt, field) for field in self._column_fields),
         )
 
-    def rows_of_interest(self, block: Block, gene_symbols: Iterable[str] = ()) -> NDArray[np.bool_]:
-        """Mark the rows that may be pathogenic by ClinVar, HIGH, 0.2 or more by SpliceAI, or in these genes.
+    def rows_of_interest(self, block: Block) -> NDArray[np.bool_]:
+        """Mark the rows that may be pathogenic, HIGH, 0.2 or more by SpliceAI, or in a non-coding exon.
 
         A few other rows are marked too. `warnings` speaks of the blocks that have passed through here.
         """
         self._unfilled.see(block)
-        patterns: list[re.Pattern[bytes]] = list(self._telling_patterns)
-        if self._consequences.has_genes:
-            patterns += gene_patterns(frozenset(gene_symbols))
-        marked = rows_matching(block, patterns)
+        marked = rows_matching(block, self._telling_patterns)
         if self.knowledge and self.knowledge.clinvar_store:
             marked |= self.knowledge.clinvar_store.may_be_pathogenic(block)
         return marked

@@ -1,14 +1,11 @@
 """Quick searches of a block's text, so that most records of a genome are never parsed."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vcf_esm.effects.sequences import common_prefix
 from vcf_esm.vcf.block import Block
 from vcf_esm.vcf.header import encode
 from vcf_esm.vcf.info import ANNOVAR, InfoFields
@@ -18,16 +15,15 @@ _PATHOGENIC = ("thogenic", "THOGENIC")
 # SpliceAI gives two decimals, which tells its scores from most frequencies in the same entry.
 _SCORE_IN_ENTRY = r"\.(?:[2-9](?<=[|&]0\.\d)|0(?<=[|&]1\.0))\d?(?!\d)"
 _SCORE_IN_FIELD = r"=[^;\t\n]*?(?<![\d.])(?:0?\.[2-9]|1(?![\d]))"
-_SHARED_LETTERS = 3
 # A search within entries is slow, and a tool that fills a part at all does so early in a file.
 _BYTES_SEARCHED_FOR_PARTS = 2**26
 
 
 def telling_patterns(
-    clinvar_fields: Sequence[str], words_for_high: Sequence[str], splice_ai_fields: Sequence[str]
+    clinvar_fields: Sequence[str], telling_words: Sequence[str], splice_ai_fields: Sequence[str]
 ) -> list[re.Pattern[bytes]]:
-    """A record matches one of these if it is pathogenic, HIGH, or 0.2 or more by SpliceAI."""
-    patterns = list(words_for_high)
+    """A record matches one of these if it holds a telling word, is pathogenic, or has SpliceAI from 0.2."""
+    patterns = list(telling_words)
     if clinvar_fields:
         patterns += _PATHOGENIC
     for field in clinvar_fields:
@@ -42,20 +38,6 @@ def telling_patterns(
     return [re.compile(encode(pattern)) for pattern in dict.fromkeys(patterns)]
 
 
-@lru_cache(4)
-def gene_patterns(symbols: frozenset[str]) -> list[re.Pattern[bytes]]:
-    """Symbols that start alike share one pattern, and so one pass over the text."""
-    families = defaultdict(list)
-    for symbol in symbols:
-        families[symbol[:_SHARED_LETTERS]].append(symbol)
-    patterns = []
-    for family in families.values():
-        start = min(family)[: common_prefix(min(family), max(family))]
-        endings = "|".join(re.escape(symbol.removeprefix(start)) for symbol in family)
-        patterns.append(re.compile(encode(rf"{re.escape(start)}(?:{endings})(?![\w-])")))
-    return patterns
-
-
 def rows_matching(block: Block, patterns: Iterable[re.Pattern[bytes]]) -> NDArray[np.bool_]:
     marked = np.zeros(len(block), bool)
     for pattern in patterns:
@@ -65,7 +47,7 @@ def rows_matching(block: Block, patterns: Iterable[re.Pattern[bytes]]) -> NDArra
 
 def _match_starts(pattern: re.Pattern[bytes], text: bytes) -> list[int]:
     """Where a pattern opens with three letters, numpy finds those several times faster than `re` does."""
-    opening = pattern.pattern[:_SHARED_LETTERS]
+    opening = pattern.pattern[:3]
     if not opening.isalnum():
         return [found.start() for found in pattern.finditer(text)]
     data = np.frombuffer(text, np.uint8)
