@@ -120,7 +120,8 @@ def packet(subject, term):
 def test_phenopackets(read):
     patient, relative = packet("Patient 1", "HP:0001250"), packet("mother", "HP:0001251")
     for document in (patient, {"proband": patient, "relatives": [relative]}):
-        assert names(read(json.dumps(document))["child"]) == ["Seizure"]
+        phenotype = read(json.dumps(document))["child"]
+        assert names(phenotype) == ["Seizure"] and "taken to be the proband" in phenotype.notes[-1]
     members = [relative, packet("child", "HP:0001250")]
     for document in ({"members": members}, members):
         found = read(json.dumps(document), ["child", "mother"])

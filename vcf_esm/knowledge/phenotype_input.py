@@ -52,7 +52,8 @@ def read_phenotypes(
     """The phenotype of each proband. `samples` are all of the VCF's, which tell a table from a list."""
     samples = {*samples, *probands}
     text = _read_source(source)
-    if is_phenopacket(text):
+    is_packet = is_phenopacket(text)
+    if is_packet:
         mentions, proband_ids = read_phenopackets(text)
         # A phenopacket's subject often has another name than their sample.
         if (
@@ -68,10 +69,14 @@ def read_phenotypes(
         raise UsageError("--hpo holds no terms")
     if _UNNAMED in mentions:
         phenotype = _resolve(mentions[_UNNAMED], hpo)
+        notes = list(phenotype.notes)
         if len(probands) > 1:
-            note = "--hpo names no sample, so every proband has these terms. A table can give each their own."
-            phenotype = replace(phenotype, notes=(*phenotype.notes, note))
-        return dict.fromkeys(probands, phenotype)
+            notes.append(
+                "--hpo names no sample, so every proband has these terms. A table can tell them apart."
+            )
+        elif is_packet:
+            notes.append("The phenopacket's subject is no sample of the VCF, and is taken to be the proband.")
+        return dict.fromkeys(probands, replace(phenotype, notes=tuple(notes)))
     if probands and mentions.keys().isdisjoint(probands):
         raise UsageError(
             f"--hpo has terms for {printable(some_of(list(mentions)))}, "
