@@ -124,6 +124,8 @@ def test_an_indel_is_found_wherever_in_a_repeat_it_is_written(gene):
     [
         ("AF=0.2;AN=9000;nhomalt=55", (0.2, 0.2, Doubt.NONE, 55)),
         ("AC=900;AN=9000", (0.1, 0.1, Doubt.NONE, None)),
+        ("AC=2;AF=0.2", (0.2, None, Doubt.FEW_ALLELES, None)),
+        ("AC=400;AF=0.2", (0.2, 0.2, Doubt.NONE, None)),
         ("AF=0.2;AN=1998;nhomalt=0", (0.2, None, Doubt.FEW_ALLELES, 0)),
         ("AF=0.2;nhomalt=55 RF", (0.2, None, Doubt.FAILED_SITE, None)),
         ("AF_grpmax=0.2;AF=0.001;AN_grpmax=2000;grpmax=afr", (0.2, 0.2, Doubt.NONE, None)),

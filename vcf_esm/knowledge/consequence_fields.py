@@ -43,7 +43,7 @@ class ConsequenceFields:
 
     @property
     def telling_words(self) -> list[str]:
-        """A record holds one of these if its impact is HIGH, or it is in an exon of a non-coding transcript."""
+        """A record holds one of these if its impact is HIGH, or it is in a non-coding transcript's exon."""
         if not self.names:
             return []
         if len(self.impact_names) == len(self.names):

@@ -65,8 +65,7 @@ class FrequencyImport(Import):
         self._unmatched = self._from_few_alleles = self._contigs_spanned = 0
 
     def choose(self, sites: Sites, starts: Loci) -> tuple[NDArray[np.bool_], NDArray[Any]]:
-        allele_numbers = self._allele_numbers(sites)
-        overall = self._overall(sites, allele_numbers)
+        overall, allele_numbers = self._overall(sites)
         frequencies = np.fmax(overall, self._highest_group(sites))
         has_frequency = ~np.isnan(frequencies)
         self._unmatched += int((~has_frequency).sum())
@@ -111,16 +110,18 @@ class FrequencyImport(Import):
             return np.full(len(sites.records), np.nan)
         return sites.numbers(key, has_ref=self.header.info_numbers.get(key) == "R", is_of_site=is_of_site)
 
-    def _allele_numbers(self, sites: Sites) -> Numbers:
-        numbers = self._numbers(sites, _ALLELE_NUMBER, is_of_site=True)
+    def _overall(self, sites: Sites) -> tuple[Numbers, Numbers]:
+        """The frequency, and the number of alleles observed. Any two of AC, AN and AF give the third."""
+        frequencies = self._numbers(sites, _FREQUENCY)
+        observed = self._numbers(sites, _ALLELE_NUMBER, is_of_site=True)
+        if not self._key(_FREQUENCY):
+            frequencies = self._numbers(sites, _ALLELE_COUNT) / np.maximum(observed, 1)
+        elif not self._key(_ALLELE_NUMBER):
+            counts = self._numbers(sites, _ALLELE_COUNT)
+            observed = np.rint(counts / np.where(frequencies > 0, frequencies, np.nan))
         if self.header.samples:
-            numbers[np.isnan(numbers)] = 2 * len(self.header.samples)
-        return numbers
-
-    def _overall(self, sites: Sites, allele_numbers: Numbers) -> Numbers:
-        if self._key(_FREQUENCY):
-            return _checked(sites, self._numbers(sites, _FREQUENCY))
-        return _checked(sites, self._numbers(sites, _ALLELE_COUNT) / np.maximum(allele_numbers, 1))
+            observed[np.isnan(observed)] = 2 * len(self.header.samples)
+        return _checked(sites, frequencies), observed
 
     def _highest_group(self, sites: Sites) -> Numbers:
         """The frequency in the group that has most of an allele, where that group can be trusted."""
