@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vcf_esm.method.matrix import SCALE, Matrix, quantize
 
@@ -37,6 +38,12 @@ def windows(protein: str) -> list[str]:
     return [protein[start : start + WINDOW] for start in window_starts(len(protein))]
 
 
+def window_weights(length: int, start: int) -> NDArray[np.float64]:
+    """Return the weight of each row of a protein's window, as a column."""
+    weights: NDArray[np.float64] = _WEIGHTS[start > 0, start + WINDOW < length]
+    return weights
+
+
 def stitch(length: int, parts: Mapping[int, Matrix], first: int, past: int) -> Matrix:
     """Some rows of a protein: the weighted mean of all the windows that hold them, given by their starts."""
     if len(parts) == 1:
@@ -47,7 +54,7 @@ def stitch(length: int, parts: Mapping[int, Matrix], first: int, past: int) -> M
     for start, part in parts.items():
         low, high = max(first, start), min(past, start + WINDOW)
         rows = slice(low - start, high - start)
-        weight = _WEIGHTS[start > 0, start + WINDOW < length][rows]
+        weight = window_weights(length, start)[rows]
         total[low - first : high - first] += weight * part[rows]
         weights[low - first : high - first] += weight
     return quantize(total / weights / SCALE)

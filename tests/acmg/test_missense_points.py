@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 from vcf_esm import Scorer
-from vcf_esm.acmg.points import RATIO_PER_POINT, Bands
+from vcf_esm.acmg.points import ESM1B_BANDS, RATIO_PER_POINT, Bands
 from vcf_esm.training.calibration import calibrate, calibrate_by_curve
 
 
@@ -97,3 +97,10 @@ def test_a_curves_cutoffs_lie_a_little_beyond_the_true_ones():
     for points, cutoff in cutoffs.items():
         margin = np.log(cutoff / (1 - cutoff) / RATIO_PER_POINT**points) * np.sign(points)
         assert -0.1 < margin < 0.8
+
+
+def test_points_follow_the_score_that_the_bands_were_set_on():
+    scores = {"LLR": -14.0, "PATH": 0.1}
+    assert ESM1B_BANDS.points_of(scores) == 3
+    assert Bands.of_head({"1": 0.7, "-1": 0.2}).points_of(scores) == -1
+    assert ESM1B_BANDS.points_of({"PATH": 0.1}) is None
