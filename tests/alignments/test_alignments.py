@@ -10,13 +10,17 @@ from builders import World, codons, drawn, run
 from exon_files import random_protein, records, relatives
 
 from vcf_esm import Scorer, score
+from vcf_esm.alignments.mammals import ROW
 from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.alignments.store import FILE_NAME, AlignmentStore
+from vcf_esm.alignments.ucsc import ExonAlignments
 from vcf_esm.commands.alignments import import_alignments
 from vcf_esm.commands.maintenance import info, merge, verify
 from vcf_esm.errors import CacheError, MalformedInputError
+from vcf_esm.method.matrix import COLUMN
 from vcf_esm.method.mutation import mutation_of
 from vcf_esm.model.heads import PATH, TrainingProteins, write_head
+from vcf_esm.model.network import SAMPLE_PROTEINS
 from vcf_esm.scoring.store import Row
 from vcf_esm.scoring.table import ALIGNED, POINTS
 
@@ -149,3 +153,18 @@ def test_damage_never_becomes_a_score(world, damage, message):
 
 def test_the_shipped_network_is_the_one_that_users_have_imported_with():
     assert shipped_stage().kind.head == "b9ba58df6ee8e9dd"
+
+
+def test_a_real_excerpt_of_ucscs_file_is_imported_whole(data, tmp_path):
+    excerpt = data / "knowledge/ucsc_hg19_100way_excerpt.exonAA.fa.gz"
+    origin = import_alignments(excerpt, tmp_path).origin
+    assert (origin.assembly, origin.mammals, origin.proteins) == ("hg19", 60, 2)
+    ubc, ppp5c = ExonAlignments(excerpt)
+    assert ubc.protein.startswith(SAMPLE_PROTEINS[0] * 2)
+    store = AlignmentStore(tmp_path / FILE_NAME)
+    assert [store.covered(one.protein) for one in (ubc, ppp5c)] == [685, 499]
+    # The mouse has Thr for Pro14. Asp242 holds the phosphatase's metal.
+    assert (ppp5c.protein[13], ppp5c.residues[ROW["mm"], 13]) == ("P", COLUMN["T"])
+    assert ppp5c.protein[241] == "D"
+    tolerated = store.intolerance(ppp5c.protein, 13, COLUMN["T"])
+    assert tolerated < 0 < store.intolerance(ppp5c.protein, 241, COLUMN["V"])

@@ -1,6 +1,7 @@
 """Reading UCSC's exon alignments."""
 
 import gzip
+import re
 
 import numpy as np
 import pytest
@@ -43,8 +44,14 @@ def test_exons_join_into_the_protein_without_its_stop(read):
         PLAIN.replace("\n", "\r\n"),
         PLAIN.rstrip(),
         gzip.compress(PLAIN.encode()),
+        re.sub(r"(?m)^[^>\n]+", lambda line: line[0].lower(), PLAIN),
+        PLAIN.lower(),
+        PLAIN.upper(),
     ],
-    ids=["one exon", "RefSeq", "non-mammals", "assemblies", "one-base exon", "CRLF", "no end", "gzip"],
+    ids=[
+        *("one exon", "RefSeq", "non-mammals", "assemblies", "one-base exon", "CRLF", "no end", "gzip"),
+        *("lower-case residues", "all lower case", "all upper case"),
+    ],
 )
 def test_layouts_give_the_same_alignment(read, text):
     (alignment,), (expected,) = read(text), read(PLAIN)
@@ -72,6 +79,7 @@ def test_a_transcript_at_two_places_is_two_and_a_mitochondrial_one_none(read):
         ("##maf version=1\n", "not a FASTA file"),
         (f">sp|P02766|TTHY_HUMAN Transthyretin OS=Homo\n{PROTEIN}\n", "not a file of exon alignments"),
         (records("T", "ATGC" * 30, relatives("ATGC" * 30)).replace("Z", "A"), "holds nucleotides"),
+        (records("T", "atgc" * 30, relatives("atgc" * 30)).replace("Z", "a"), "holds nucleotides"),
         (records("T", PROTEIN, {"hg38": PROTEIN}, human="mm39"), "genes of mm39, not of hg19 or hg38"),
         (records("T", PROTEIN, {"mm10": PROTEIN, "galGal4": PROTEIN}), "has 1 of the 64 mammals"),
         (gzip.compress(PLAIN.encode())[:-100], "truncated or damaged"),

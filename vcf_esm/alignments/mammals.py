@@ -46,10 +46,11 @@ ROW = {species: row for row, species in enumerate(SPECIES)}
 _FIRSTS = [ROW[first] for first in ("panTro", "rheMac", "tarSyr", "tupChi", "vicPac", "loxAfr", "monDom")]
 GROUPS = tuple(map(slice, _FIRSTS, [*_FIRSTS[1:], len(SPECIES)]))
 # The baboon of the hg19 alignments.
-_SYNONYMS = {"papHam": "papAnu"}
+_SYNONYMS = {"papham": "papanu"}
+_ROW_BY_LOWER_CASE = {species.lower(): row for species, row in ROW.items()}
 
 
 def row_of(assembly: str) -> int | None:
     """A species' row, by any of its assemblies: panTro4, panTro6 or HLpanTro7. None for other animals."""
-    species = re.sub(r"^HL|\d+[A-Z]?$", "", assembly)
-    return ROW.get(_SYNONYMS.get(species, species))
+    species = re.sub(r"^hl|\d+[a-z]?$", "", assembly.lower())
+    return _ROW_BY_LOWER_CASE.get(_SYNONYMS.get(species, species))

@@ -1,7 +1,7 @@
 """Reading UCSC's `exonAA` files: for each coding exon, the human record and then one for each species.
 
 A record is headed `>NAME_ASSEMBLY_EXON_EXONS LENGTH IN_FRAME OUT_FRAME PLACE`. A codon that an intron
-splits is given once, so the exons join into the protein. `Z` is a stop.
+splits is given once, so the exons join into the protein. `Z` is a stop. Letter case means nothing.
 """
 
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _CHUNK = 2**20
 # With fewer, as in the alignments of primates alone, the calibration does not hold.
 _FEWEST_MAMMALS = 20
 _PROTEINS_TO_FIND_THEM = 200
-_WANTED = "Use knownCanonical.exonAA.fa.gz from UCSC's multiz100way for hg19 or hg38."
+_WANTED = "Use the knownCanonical exonAA file of UCSC's multiz100way, for hg19 or hg38."
 
 
 class _Exon(NamedTuple):
@@ -49,7 +49,7 @@ class ExonAlignments:
             if sum(len(exon.human) for exon in exons) > MAX_PROTEIN_LENGTH:
                 raise self._refusal(f"has a protein of over {MAX_PROTEIN_LENGTH:,} residues")
             alignment = self._join(exons)
-            if len(alignment.protein) > 50 and not alignment.protein.upper().strip("ACGTN"):
+            if len(alignment.protein) > 50 and not alignment.protein.strip("ACGTN"):
                 raise self._refusal("holds nucleotides, not amino acids")
             if count == _PROTEINS_TO_FIND_THEM:
                 self._require_mammals()
@@ -98,10 +98,11 @@ class ExonAlignments:
         exon = None
         for record in self._records():
             header, _, lines = record.partition(b"\n")
-            residues = lines.translate(None, b" \r\n")
+            residues = lines.translate(None, b" \t\r\n").upper()
             try:
                 name, length, rest = header.split(None, 2)
                 transcript, assembly, number, of = name.rsplit(b"_", 3)
+                assembly = assembly.lower()
                 if len(residues) != int(length):
                     raise MalformedInputError(
                         f"{self.path} is truncated or damaged: {_text(name)} has {len(residues)} "
@@ -111,7 +112,7 @@ class ExonAlignments:
                     if exon:
                         yield exon
                     self.assembly = assembly.decode()
-                    exon = _Exon(transcript, int(number), int(of), b" chrM:" in rest, residues, {})
+                    exon = _Exon(transcript, int(number), int(of), b" chrm:" in rest.lower(), residues, {})
                 elif exon is None:
                     raise self._refusal(f"aligns the genes of {_text(assembly)}, not of hg19 or hg38")
                 elif len(residues) == len(exon.human) and name.startswith(exon.transcript):
