@@ -70,9 +70,10 @@ def by_hand(bases: dict[int, str] | str, exons: list[range], coding: list[int]) 
 
 
 def without_acceptor(bases: dict[int, str] | str, exons: list[range], number: int) -> list[range]:
-    """The exons that are spliced once one loses its acceptor: it is skipped, unless it opens with NAG."""
+    """The exons that are spliced once one loses its acceptor: it is skipped, unless it opens with another."""
     exon = exons[number]
-    rest = [exon[3:]] if len(exon) > 3 and bases[exon[1]] + bases[exon[2]] == "AG" else []
+    opening = "".join(bases[position] for position in exon[:3])
+    rest = [exon[3:]] if len(exon) > 3 and opening in ("AAG", "CAG", "TAG") else []
     return [*exons[:number], *rest, *exons[number + 1 :]]
 
 

@@ -5,7 +5,8 @@ python benchmarks/pvs1_strength.py DATA ENSEMBL_107.gtf.gz CACHE
 DATA holds `clinical/` and `protein/human_proteome/`, and CACHE the default model's scores of the genes'
 proteins (`vcf-esm precompute --proteins`). The panels' variants lie all over the genome, so each
 gene is rebuilt from its MANE transcript's exons and its UniProt protein, with made-up codons and UTRs. A
-frameshift's new stop comes from its published name; that of a skipped exon is only approximate.
+frameshift's new stop comes from its published name; that of a skipped exon is only approximate, and no
+splice site is taken to survive, since that depends on the real bases.
 """
 
 import argparse
@@ -106,8 +107,12 @@ def change_of(transcript: Transcript, kind: str, dna: str, protein: str) -> Prot
     if kind == "splice_site" and (site := re.search(r"(?:c\.|_)(-?\d+)([+-])\d", dna)):
         base = transcript.cds_start + int(site[1]) - (int(site[1]) > 0)
         exon = int(np.searchsorted(transcript.offsets, base, "right")) - 1
-        is_edge = (base + 1 if site[2] == "+" else base) in transcript.offsets
-        return exons_skipped(transcript, range(exon, exon + 1), "") if is_edge else None
+        junction = base + 1 if site[2] == "+" else base
+        if junction not in transcript.offsets:
+            return None
+        change = exons_skipped(transcript, range(exon, exon + 1), "")
+        change.in_utr_intron = not transcript.cds_start < junction < transcript.cds_end
+        return change
     if kind == "frameshift" and not protein and (base := re.match(r"c\.(\d+)", dna)):
         protein = f"p.Xaa{(int(base[1]) + 2) // 3}fs"
     named = re.match(r"p\.\D+(\d+)\D*(\d*)", protein)

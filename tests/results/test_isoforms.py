@@ -239,3 +239,23 @@ def test_another_isoforms_exon_does_not_hide_a_lost_splice_site(gene):
     assert [entry["Status"] for entry in world.one(world.edit(world.at(21) + 1, 1, "A"))["ESM"]] == [
         "inferred"
     ] * 2
+
+
+@pytest.mark.parametrize("isoforms", ["all", "reporting"])
+def test_what_the_isoforms_left_out_could_change_is_missing(gene, isoforms):
+    world = gene(
+        "cc ATG GCT | AAA CAA | GGC TAA cc",
+        lambda model: [
+            replace(model, tags=["MANE_Select"]),
+            replace(model, id="T2"),
+            model.without_exon(1, id="T3"),
+        ],
+    )
+    world.store("MAKQG", -2)
+    world.store("MAG", -12)
+    shared, own = world.annotate([world.change(5, 1, "T"), world.change(8, 1, "T")], isoforms=isoforms)
+    keys = "ESM_LLR", "ESM_LLR_MIN", "ESM_LLR_MAX", "ESM_LLR_SD", "ESM_ISV"
+    spread = ["-12.000", "-2.000", "5.000", "1"] if isoforms == "all" else [None] * 4
+    assert [shared.get(key) for key in keys] == ["-2.000", *spread]
+    # T2 has the reporting transcript's protein, so leaving it out leaves nothing open.
+    assert [own.get(key) for key in keys] == ["-2.000", "-2.000", "-2.000", "0.000", "0"]

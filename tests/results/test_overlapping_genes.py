@@ -133,8 +133,9 @@ def test_a_second_genes_isoform_that_was_left_unscored_keeps_its_row(gene):
 def test_a_read_through_does_not_displace_myo5b(data, tmp_path):
     folder = data / "genomic/grch38-chr18"
     reference = Reference(folder / "gencode.gtf.gz", folder / "genome.fa.gz")
-    annotate(
-        data.parent / "cases/read-through/in.vcf", tmp_path / "out.vcf", reference, Scorer(cached_only=True)
-    )
+    vcf = tmp_path / "in.vcf"
+    columns = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"
+    vcf.write_text(f"##fileformat=VCFv4.2\n{columns}\nchr18\t49836732\t.\tA\tT\t.\t.\t.\n")
+    annotate(vcf, tmp_path / "out.vcf", reference, Scorer(cached_only=True))
     fields = read_fields(tmp_path / "out.vcf")[0]
     assert (fields["ESM_GENE"], fields["ESM"][0]["p"]) == ("MYO5B", "p.Cys1764Ter")

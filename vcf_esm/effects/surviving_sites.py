@@ -10,6 +10,9 @@ from vcf_esm.effects.spans import SPLICE_SITE
 from vcf_esm.effects.terms import Assumption, ChangeKind
 from vcf_esm.effects.transcript import Transcript
 
+# GAG is left out. Hardly any intron ends in it, and it does not rescue BRCA1 c.213-1G>A.
+_ACCEPTORS = ("CAG", "TAG", "AAG")
+
 
 def surviving_site(transcript: Transcript, edit: Edit, fetch: Fetch) -> ProteinChange | None:
     """Infer the product if an edit within an intron makes a GC donor GT, or hits the first AG of a NAGNAG.
@@ -28,7 +31,7 @@ def surviving_site(transcript: Transcript, edit: Edit, fetch: Fetch) -> ProteinC
             return inferred_change(
                 UNCHANGED, ChangeKind.SPLICE, "splice_donor_variant", exons, Assumption.DONOR_KEPT
             )
-        if hits_acceptor and not hits_donor and _opens_with_nag(transcript, exon):
+        if hits_acceptor and not hits_donor and _opens_with_acceptor(transcript, exon):
             first = transcript.offsets[exon]
             product = without_bases(transcript, exon, first, first + 3)
             exons = range(exon, exon + 1)
@@ -50,6 +53,6 @@ def _makes_gt(transcript: Transcript, exon: int, edit: Edit, fetch: Fetch) -> bo
     return old_site == "GC" and new_intron.startswith("GT")
 
 
-def _opens_with_nag(transcript: Transcript, exon: int) -> bool:
+def _opens_with_acceptor(transcript: Transcript, exon: int) -> bool:
     is_long_enough = transcript.ends[exon] - transcript.starts[exon] > 3
-    return is_long_enough and transcript.mrna.startswith("AG", transcript.offsets[exon] + 1)
+    return is_long_enough and transcript.mrna.startswith(_ACCEPTORS, transcript.offsets[exon])

@@ -34,12 +34,17 @@ ALLELE_FIELDS = (
     Field("ESM_TRANSCRIPT", "String", "Its reporting transcript", "transcript"),
     Field("ESM_STATUS", "String", f"One of {', '.join(AlleleStatus)}", "status"),
     _field(_LLR),
-    Field("ESM_LLR_MIN", "Float", "Lowest LLR over the counted isoforms of all real genes", "spread.min"),
+    Field(
+        "ESM_LLR_MIN",
+        "Float",
+        "Lowest LLR over the counted isoforms of all real genes; missing if --isoforms leaves one out",
+        "spread.min",
+    ),
     Field("ESM_LLR_MAX", "Float", "Highest LLR over the gene's counted isoforms", "spread.max"),
     Field(
         "ESM_LLR_SD",
         "Float",
-        "Population standard deviation of the LLR over the gene's counted isoforms",
+        "Population standard deviation of the LLR over the gene's counted isoforms, if all have one",
         "spread.sd",
     ),
     Field(
@@ -112,7 +117,10 @@ ENTRY_SUBFIELDS = (
         "product",
     ),
     Field(
-        "Exons", "String", "The exons that are skipped, deleted or repeated, and how many there are", "exons"
+        "Exons",
+        "String",
+        "The exons that are lost, repeated or beside the splice site, and how many there are",
+        "exons",
     ),
     Field("Role", "String", f"{' or '.join(Role)}, if the transcript reports for its gene", "role"),
 )
@@ -127,7 +135,7 @@ OWN_KEYS = frozenset([*(field.key for field in ALLELE_FIELDS), ENTRY_KEY, JOINT_
 
 
 def available(fields: Sequence[Field], scores: Collection[Score]) -> list[Field]:
-    """Those of a model that has these scores."""
+    """Pick the fields of a model that has these scores."""
     return [field for field in fields if isinstance(field.source, str) or field.source in scores]
 
 

@@ -22,7 +22,7 @@ _PLACE = (
 
 
 def to_frame(results: Iterable[AlleleResult]) -> pd.DataFrame:
-    """One row for each allele and isoform.
+    """Make a pandas frame with one row for each allele and isoform.
 
     The columns are `CHROM`, `POS`, `REF` and `ALT`, the subfields of the isoform's entry, and the allele's
     `ESM_` fields. Numbers are numbers, and a missing value is NA.
@@ -43,9 +43,16 @@ def to_frame(results: Iterable[AlleleResult]) -> pd.DataFrame:
 def _values(field: Field, results: list[AlleleResult] | list[IsoformResult], signed: bool) -> list[object]:
     source = field.source
     if not isinstance(source, str):
-        found = [result.scores.get(source.name) for result in results]
-        return [value if signed or value is None else source.field_value(value) for value in found]
+        scores = [result.scores.get(source.name) for result in results]
+        if signed:
+            return list(scores)
+        return [None if score is None else source.field_value(score) for score in scores]
     values = list(map(attrgetter(source), results))
     if field.type == "String":
-        return [("&".join(value) if isinstance(value, tuple) else str(value)) or None for value in values]
+        return list(map(_text, values))
     return values
+
+
+def _text(value: object) -> str | None:
+    text = "&".join(value) if isinstance(value, tuple) else str(value)
+    return text or None

@@ -1,4 +1,4 @@
-"""Which entries belong to an ALT, also after a tool such as `bcftools norm -m-` has changed the ALTs."""
+"""Finds an ALT's entries, also after a tool such as `bcftools norm -m-` has changed the ALTs."""
 
 import re
 
@@ -15,20 +15,19 @@ _EXONIC_HGVS = re.compile(r"c\.(\d+)(?:_(\d+))?(?:([ACGT])>([ACGT])|(delins|del|
 def entries_of_alt(
     entries: Entries, allele: AlleleResult, alts: int, is_as_written: bool
 ) -> tuple[int, str] | None:
-    """The key of an allele's entries, from its `Number=A` values; None if they cannot be told apart.
+    """Find the key of an allele's entries. Returns None if they cannot be told from the others.
 
     After a split, ALLELE_NUM is stale and trimming can give one ALT another's label. So the entries must
-    agree with what did follow the ALT: its bases and those values.
+    agree with what did follow the ALT: its bases and its `Number=A` values.
     """
     if is_as_written:
         key = allele.number, allele.label
         return key if key in entries and _agrees_with_fields(entries[key], allele) else None
-    fitting = [
-        key
-        for key, group in entries.items()
-        if _agrees_with_fields(group, allele)
-        and all(_may_describe(one.dna, allele.ref, allele.alt) for one in group)
-    ]
+    fitting = []
+    for key, group in entries.items():
+        fits_bases = all(_may_describe(isoform.dna, allele.ref, allele.alt) for isoform in group)
+        if fits_bases and _agrees_with_fields(group, allele):
+            fitting.append(key)
     # A split record holds its own entries among the others. A merged one may not.
     if len(fitting) > 1 or alts > 1:
         fitting = [key for key in fitting if _is_sure(key[1], entries[key], allele)]
@@ -36,6 +35,7 @@ def entries_of_alt(
 
 
 def _is_sure(label: str, group: list[IsoformResult], allele: AlleleResult) -> bool:
+    """Whether the entries name the allele's bases, and do not merely fail to contradict them."""
     has_same_bases = len(allele.ref) == len(allele.alt) and label == allele.alt
     return has_same_bases or any(_EXONIC_HGVS.fullmatch(isoform.dna) for isoform in group)
 
@@ -46,7 +46,7 @@ def _agrees_with_fields(group: list[IsoformResult], allele: AlleleResult) -> boo
 
 
 def is_same_score(first: float | None, second: float | None) -> bool:
-    """To the three decimals that are written; htslib rewrites a number with six digits."""
+    """Compare to the three decimals that are written, allowing for htslib's rounding to six digits."""
     if first is None or second is None:
         return first is second
     return abs(first - second) < 0.0005 + 1e-5 * abs(first)
@@ -54,7 +54,8 @@ def is_same_score(first: float | None, second: float | None) -> bool:
 
 def _may_describe(hgvs_c: str, ref: str, alt: str) -> bool:
     """Whether a `c.` description could be of this allele, on either strand."""
-    if not (found := _EXONIC_HGVS.fullmatch(hgvs_c)):
+    found = _EXONIC_HGVS.fullmatch(hgvs_c)
+    if not found:
         return True
     first, last, old, new, operation, bases = found.groups()
     _, removed, added = difference(ref, alt)

@@ -39,18 +39,24 @@ class Run:
         if not subfields or not header.info_line("ESM_STATUS"):
             raise UsageError(f"{name} lacks the ESM or ESM_STATUS field: run `vcf-esm annotate` on it first")
         provenance = header.provenance()
-        model = re.fullmatch(r"(.*) \((\S+)\)", provenance.get("model", ""))
-        nmd_rule = provenance.get("nmd_rule")
-        cutoffs = re.findall(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?", provenance.get("isoform_sensitive", ""))
+        model_name, model_identity = "an unrecorded model", ""
+        if model := re.fullmatch(r"(.*) \((\S+)\)", provenance.get("model", "")):
+            model_name, model_identity = model.groups()
         return cls(
-            provenance,
-            model[1] if model else "an unrecorded model",
-            model[2] if model else "",
-            Rules(nmd_rule if nmd_rule in NMD_RULES else None, Sensitivity(*map(float, cutoffs[:3]))),
-            [score for score in SCORES.values() if header.info_line(score.field)],
-            subfields,
-            header.subfields(JOINT_KEY) or [],
+            provenance=provenance,
+            model_name=model_name,
+            model_identity=model_identity,
+            rules=_rules_of(provenance),
+            scores=[score for score in SCORES.values() if header.info_line(score.field)],
+            entry_subfields=subfields,
+            joint_subfields=header.subfields(JOINT_KEY) or [],
         )
+
+
+def _rules_of(provenance: dict[str, str]) -> Rules:
+    nmd_rule = provenance.get("nmd_rule")
+    cutoffs = re.findall(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?", provenance.get("isoform_sensitive", ""))
+    return Rules(nmd_rule if nmd_rule in NMD_RULES else None, Sensitivity(*map(float, cutoffs[:3])))
 
 
 def describe_reference(about: IndexMetadata) -> str:
