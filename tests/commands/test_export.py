@@ -4,11 +4,12 @@ from builders import SHIPPED_CACHE
 
 from vcf_esm import Scorer, export
 from vcf_esm.commands import export as command
+from vcf_esm.pipeline import workers
 
 
 def test_several_processes_write_what_one_does(tmp_path, monkeypatch):
-    monkeypatch.setattr(command, "_BASES_WORTH_SHARING", 0)
-    monkeypatch.setattr(command, "_BASES_PER_STRETCH", 100)
+    monkeypatch.setattr(command, "_BASES_PER_PART", 10)
+    monkeypatch.setattr(workers, "_PARTS_WORTH_SHARING", 2)
     options = {"genes": "TTR", "transcripts": ["ENST00000610404"], "isoforms": "reporting"}
     scorer = Scorer(cache=SHIPPED_CACHE, cached_only=True)
     counts = [export(tmp_path / f"{n}.vcf", scorer=scorer, threads=n, **options) for n in (1, 2)]

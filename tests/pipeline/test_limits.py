@@ -121,11 +121,11 @@ def test_the_model_runs_for_what_the_samples_carry(genes):
     assert [result.status for result in found] == ["scored", "not_cached"]
 
 
-def test_other_isoforms_are_not_requested_and_not_counted(genes, passes):
+def test_other_isoforms_are_not_requested(genes, passes):
     (fields,) = live(genes, [missense(genes, 0)], isoforms="reporting")
     assert passes == [40]
     assert [entry["Status"] for entry in fields["ESM"]] == ["scored", "not_requested"]
-    assert (fields["ESM_STATUS"], fields["ESM_ISV"], fields["ESM_LLR_SD"]) == ("scored", "0", "0.000")
+    assert fields["ESM_STATUS"] == "scored" and "ESM_LLR_SD" not in fields
 
 
 def test_work_runs_in_order_of_worth(genes, passes):

@@ -166,7 +166,7 @@ def test_scores_of_another_model_method_or_precision_are_never_returned(tmp_path
 
 def test_a_cache_of_another_model_is_pointed_out(world):
     world.annotate([world.change(5, 1, "T")], scorer=world.scorer("esm2-650m"))
-    assert "only of esm2-8m" in world.summary.warnings[0]
+    assert "only of esm2-8m" in world.summary.warnings[-1]
 
 
 @pytest.mark.parametrize(

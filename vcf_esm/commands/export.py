@@ -1,21 +1,23 @@
 """Every possible coding or splice-site SNV of some genes, scored, as an indexed VCF for other annotators."""
 
-import logging
-import pickle
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple, Unpack
 
+import numpy as np
+
+from vcf_esm.base.arrays import letters_of
 from vcf_esm.base.files import StrPath, refuse_overwriting
 from vcf_esm.base.progress import log, progress_bar
-from vcf_esm.effects.spans import splice_sites
+from vcf_esm.effects.spans import SPLICE_SITE, splice_sites
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.entry import GeneEntries, MappedRecord
 from vcf_esm.pipeline.limits import Limits, files_among, refuse_limits_on_alleles
 from vcf_esm.pipeline.mapper import Mapper
 from vcf_esm.pipeline.output import write_annotated
+from vcf_esm.pipeline.snv_batch import PlacedSnvs, SnvAnnotator, Snvs
+from vcf_esm.pipeline.workers import SharedJob
+from vcf_esm.reference.index import CONTIG_SHIFT
 from vcf_esm.reference.intervals import Interval, merge
 from vcf_esm.reference.source import Reference
 from vcf_esm.results.encoder import Encoder
@@ -26,17 +28,15 @@ from vcf_esm.vcf.header import FIXED_COLUMNS, Header, declared_id, encode
 from vcf_esm.vcf.record import Record
 from vcf_esm.vcf.writer import can_be_indexed, open_vcf_output
 
-_BASES_PER_STRETCH = 2000
-_STRETCHES_PER_PROCESS = 16
-# Fewer are done before other processes would have started.
-_BASES_WORTH_SHARING = 10_000
-_Stretch = list[tuple[str, int, int]]
+_BASES_PER_PART = 2000
+_BASES = letters_of("ACGT")
 
 
 class _Part(NamedTuple):
-    text: bytes
-    snvs: int
-    bases: int
+    """Some exons of one contig."""
+
+    contig: str
+    exons: list[Interval]
 
 
 def export(
@@ -57,102 +57,123 @@ def export(
     refuse_limits_on_alleles(limits, "and export writes every SNV")
     written = 0
 
-    def texts() -> Iterator[bytes]:
+    def texts(job: SharedJob[_Part, tuple[bytes, int]], exons: dict[str, list[Interval]]) -> Iterator[bytes]:
         nonlocal written
-        bases = sum(end - start for spans in exons.values() for start, end in spans)
-        stretches = _stretches(exons)
-        if threads > 1 and bases >= _BASES_WORTH_SHARING:
-            parts = _in_processes(annotator, stretches, threads)
-        else:
-            parts = (_annotated(annotator, stretch) for stretch in stretches)
-        with progress_bar("Exporting", bases, "bases") as bar:
-            for part in parts:
-                written += part.snvs
-                bar.update(part.bases)
-                yield part.text
+        with progress_bar("Exporting", sum(map(_bases_in, exons.values())), "bases") as bar:
+            for part, (text, snvs) in job.run(_parts(exons), lambda part: part):
+                written += snvs
+                bar.update(_bases_in(part.exons))
+                yield text
 
     with open_vcf_output(output, write_index=can_be_indexed(output), threads=threads) as write:
         annotator = Annotator(reference, scorer, rules, limits)
-        plan, about = annotator.plan_panel(), annotator.mapper.index.about
-        if not scorer.cached_only:
-            annotator.carry_out(plan)
-        if uncached := len(scorer.missing(plan).proteins):
-            log.warning(f"The cache lacks scores of {uncached:,} of {len(plan.proteins):,} proteins.")
+        _score_panel(annotator)
         exons = _coding_exons(annotator.mapper)
-        contigs = [f"##contig=<ID={about.names[contig]},length={about.lengths[contig]}>" for contig in exons]
         fields = [line for line in declarations(scorer.scores) if declared_id(line, "INFO") != JOINT_KEY]
-        header = Header(["##fileformat=VCFv4.2", *contigs], "\t".join(FIXED_COLUMNS))
-        write_annotated(write, annotator, header, fields, texts())
+        with SharedJob(annotator, _PartWriter, threads) as job:
+            write_annotated(
+                write, annotator, _header(annotator.mapper, list(exons)), fields, texts(job, exons)
+            )
     return written
 
 
+def _score_panel(annotator: Annotator) -> None:
+    plan = annotator.plan_panel()
+    if not annotator.scorer.cached_only:
+        annotator.carry_out(plan)
+    uncached = len(annotator.scorer.missing(plan).proteins)
+    if uncached:
+        log.warning(f"The cache lacks scores of {uncached:,} of {len(plan.proteins):,} proteins.")
+
+
+def _header(mapper: Mapper, contigs: list[str]) -> Header:
+    about = mapper.index.about
+    lines = [f"##contig=<ID={about.names[contig]},length={about.lengths[contig]}>" for contig in contigs]
+    return Header(["##fileformat=VCFv4.2", *lines], "\t".join(FIXED_COLUMNS))
+
+
 def _coding_exons(mapper: Mapper) -> dict[str, list[Interval]]:
+    """Give the requested genes' coding exons with their splice sites, merged, by contig."""
     exons: dict[str, list[Interval]] = defaultdict(list)
     for gene in map(mapper.index.gene, mapper.requested_genes()):
-        exons[gene.contig] += [
-            interval for t in gene.transcripts for interval in (*t.coding_intervals(), *splice_sites(t))
-        ]
+        for transcript in gene.transcripts:
+            exons[gene.contig] += [*transcript.coding_intervals(), *splice_sites(transcript)]
     return {contig: merge(exons[contig]) for contig in mapper.index.about.lengths if contig in exons}
 
 
-def _stretches(exons: dict[str, list[Interval]]) -> Iterator[_Stretch]:
-    stretch, bases = [], 0
-    for contig, spans in exons.items():
-        for start, end in spans:
-            stretch.append((contig, start, end))
-            if (bases := bases + end - start) >= _BASES_PER_STRETCH:
-                yield stretch
-                stretch, bases = [], 0
-    yield stretch
+def _bases_in(exons: list[Interval]) -> int:
+    return sum(end - start for start, end in exons)
 
 
-def _annotated(annotator: Annotator, stretch: _Stretch) -> _Part:
-    mapper, encoder, lines = annotator.mapper, Encoder(annotator.scorer.scores), []
-    for contig, start, end in stretch:
-        number, name = mapper.index.contig_numbers[contig], mapper.index.about.names[contig]
-        near = mapper.index.exons_near(number, start, end)
-        for position, ref in enumerate(mapper.index.fetch(number, start, end), start + 1):
-            for alt in "ACGT".replace(ref, "") if ref != "N" else "":
-                record = Record(encode(f"{name}\t{position}\t.\t{ref}\t{alt}\t.\t.\t."))
-                mapped = MappedRecord(record, mapper.map(number, record, near))
-                annotator.score([mapped], compute=False)
-                if any(_has_answer(gene) for allele in mapped.alleles for gene in allele.genes):
-                    record.info = encoder.fields(annotator.results(mapped), 1)
-                    lines.append(bytes(record))
-    bases = sum(end - start for _, start, end in stretch)
-    return _Part(b"".join(lines), len(lines), bases)
+def _parts(exons: dict[str, list[Interval]]) -> Iterator[_Part]:
+    for contig, intervals in exons.items():
+        part, bases = _Part(contig, []), 0
+        for start, end in intervals:
+            if bases >= _BASES_PER_PART:
+                yield part
+                part, bases = _Part(contig, []), 0
+            part.exons.append((start, end))
+            bases += end - start
+        yield part
 
 
-def _in_processes(annotator: Annotator, stretches: Iterator[_Stretch], processes: int) -> Iterator[_Part]:
-    from joblib import Parallel, delayed
+class _PartWriter:
+    """Writes the lines of a part's SNVs from the cache, in any process."""
 
-    mapper = annotator.mapper
-    setting = mapper.index.path, annotator.scorer.for_reading(), annotator.rules, mapper.choices
-    pickled = pickle.dumps(setting)
-    with Parallel(processes, return_as="generator") as parallel:
-        # In rounds, so that few parts wait in memory for a slow reader of the output.
-        while some := list(islice(stretches, _STRETCHES_PER_PROCESS * processes)):
-            yield from parallel(delayed(_annotated_elsewhere)(pickled, stretch) for stretch in some)
+    def __init__(self, annotator: Annotator) -> None:
+        self._annotator = annotator
+        self._index = annotator.mapper.index
+        self._encoder = Encoder(annotator.scorer.scores)
+        self._snv_annotator = SnvAnnotator(annotator)
 
+    def __call__(self, part: _Part) -> tuple[bytes, int]:
+        """Return the text, and the number of its lines."""
+        contig, name = self._index.contig_numbers[part.contig], self._index.about.names[part.contig]
+        snvs = self._every_snv(contig, part.exons)
+        if not len(snvs.loci):
+            return b"", 0
+        positions = (snvs.positions + 1).tolist()
+        refs, alts = snvs.refs.tobytes().decode(), snvs.alts.tobytes().decode()
 
-def _annotated_elsewhere(setting: bytes, stretch: _Stretch) -> _Part:
-    return _annotated(_annotator_of(setting), stretch)
+        placed = PlacedSnvs(self._annotator.mapper, snvs)
+        simple = self._snv_annotator.fields(placed, placed.is_simple, only_scored=True)
+        infos = dict(zip(simple.snvs.tolist(), simple.texts, strict=True))
+        others = np.flatnonzero(~placed.is_simple)
+        first_exons, past_exons = self._index.overlaps(snvs.loci - SPLICE_SITE, snvs.loci + 1 + SPLICE_SITE)
+        for snv in others.tolist():
+            record = Record.of(name, positions[snv], refs[snv], alts[snv])
+            exons = self._index.exons_in(first_exons.item(snv), past_exons.item(snv))
+            infos[snv] = self._fields_of(
+                MappedRecord(record, self._annotator.mapper.map(contig, record, exons))
+            )
 
+        lines = [
+            f"{name}\t{positions[snv]}\t.\t{refs[snv]}\t{alts[snv]}\t.\t.\t{infos[snv]}\n"
+            for snv in sorted(infos)
+            if infos[snv]
+        ]
+        return encode("".join(lines)), len(lines)
 
-@lru_cache(1)
-def _annotator_of(setting: bytes) -> Annotator:
-    """A worker's own, with its own connections to the cache."""
-    log.setLevel(logging.ERROR)
-    index, scorer, rules, choices = pickle.loads(setting)
-    annotator = Annotator(Reference(index=index), scorer(), rules, {})
-    annotator.mapper = Mapper(annotator.mapper.index, *choices)
-    return annotator
+    def _every_snv(self, contig: int, exons: list[Interval]) -> Snvs:
+        positions = np.concatenate([np.arange(start, end) for start, end in exons])
+        refs = letters_of("".join(self._index.fetch(contig, start, end) for start, end in exons))
+        base, alt = np.nonzero((refs[:, None] != _BASES) & (refs[:, None] != ord("N")))
+        return Snvs((contig << CONTIG_SHIFT) + positions[base], refs[base], _BASES[alt])
+
+    def _fields_of(self, mapped: MappedRecord) -> str:
+        """Write the fields of an SNV that is not simple, or nothing if it has no answer."""
+        self._annotator.score([mapped], compute=False)
+        if any(_has_answer(gene) for allele in mapped.alleles for gene in allele.genes):
+            return self._encoder.fields(self._annotator.results(mapped), 1)
+        return ""
 
 
 def _has_answer(gene: GeneEntries) -> bool:
-    """A lost stop, or a splice site that infers no loss, has nothing to score."""
-    return gene.requested and any(
-        entry.scores
-        or (entry.isoform.is_requested and not entry.mutation and entry.effect.protein.lost is not None)
-        for entry in gene.entries
-    )
+    """Say whether an entry has a score or needs none, as a lost stop or a splice site that infers no loss."""
+    if not gene.requested:
+        return False
+    for entry in gene.entries:
+        needs_no_score = not entry.mutation and entry.effect.protein.lost is not None
+        if entry.scores or (entry.isoform.is_requested and needs_no_score):
+            return True
+    return False

@@ -63,12 +63,7 @@ def precompute(
         if proteins is not None:
             plan = Plan.of_proteins(read_proteins(proteins).values())
         else:
-            annotator = Annotator(reference, scorer, None, limits)
-            summary.warnings = annotator.warnings
-            plan = Plan() if vcfs else annotator.plan_panel()
-            for vcf in vcfs:
-                with open_vcf(vcf) as reader:
-                    annotator.plan(reader, plan, ignore_cache=True)
+            plan, summary.warnings = _plan_on_reference(reference, scorer, vcfs, limits)
         plan = plan.shard(*shard)
         if not dry_run:
             # Even a shard with nothing to do leaves a cache that can be merged.
@@ -76,3 +71,19 @@ def precompute(
         summary.residues_planned, warnings = carry_out(plan, scorer, limits, deadline, dry_run=dry_run)
         summary.warnings += warnings
     return Precomputed(len(plan.proteins), len(plan.indels), summary.residues_computed)
+
+
+def _plan_on_reference(
+    reference: Reference, scorer: Scorer, vcfs: Sequence[StrPath], limits: Limits
+) -> tuple[Plan, list[str]]:
+    """Plan what the VCFs need, or with none the whole panel. Returns the warnings too."""
+    if not vcfs:
+        annotator = Annotator(reference, scorer, None, limits)
+        return annotator.plan_panel(), annotator.warnings
+    with open_vcf(vcfs[0]) as reader:
+        annotator = Annotator(reference.for_vcf(reader.header), scorer, None, limits)
+        plan = annotator.plan(reader, ignore_cache=True)
+    for vcf in vcfs[1:]:
+        with open_vcf(vcf) as reader:
+            annotator.plan(reader, plan, ignore_cache=True)
+    return plan, annotator.warnings

@@ -6,7 +6,7 @@ from vcf_esm.effects.terms import Flag
 from vcf_esm.effects.transcript import Transcript
 
 SPLICE_SITE = 2
-_SPLICE_REGION = 3
+EXONIC_SPLICE_REGION = 3
 
 
 def touches_cds(transcript: Transcript, start: int, end: int) -> bool:
@@ -54,6 +54,6 @@ def exons_hit(transcript: Transcript, start: int, end: int) -> range:
 
 
 def is_near_junction(transcript: Transcript, exon: int, start: int, end: int) -> bool:
-    return (start < transcript.starts[exon] + _SPLICE_REGION and exon > 0) or (
-        end > transcript.ends[exon] - _SPLICE_REGION and exon + 1 < len(transcript.ends)
+    return (start < transcript.starts[exon] + EXONIC_SPLICE_REGION and exon > 0) or (
+        end > transcript.ends[exon] - EXONIC_SPLICE_REGION and exon + 1 < len(transcript.ends)
     )

@@ -1,7 +1,9 @@
 """Noticing that a VCF is on another assembly than the reference."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +30,11 @@ _FIRST_SAMPLE, _SAMPLE_PER_BLOCK, _ROWS_TO_SAMPLE_FROM = 256, 4, 4096
 _LONGEST_REF = 100
 
 
+class SampledRef(NamedTuple):
+    line: bytes
+    matches: bool
+
+
 @dataclass
 class _Tally:
     noun: str
@@ -35,11 +42,14 @@ class _Tally:
     mismatches: int = 0
     first: str = ""
 
-    def add(self, record: Record, matches: bool) -> None:
+    def add(self, line: bytes, matches: bool) -> None:
         self.checked += 1
-        if not matches:
-            self.mismatches += 1
-            self.first = self.first or f"{record.contig}:{record.position}"
+        if matches:
+            return
+        self.mismatches += 1
+        if not self.first:
+            record = Record(line)
+            self.first = f"{record.contig}:{record.position}"
 
     @property
     def matches(self) -> int:
@@ -67,6 +77,7 @@ class AssemblyCheck:
         self._index, self._name = index, name
         self._coding, self._mitochondrial = _Tally("coding records"), _Tally("coding records")
         self._sampled = _Tally("records in and near genes")
+        self._refs_sampled = 0
         about, lengths = index.about, header.contig_lengths()
         self._declared = assembly_of({canonical_name(contig): length for contig, length in lengths.items()})
         self._named = None if self._declared else _other_assembly_named(header, about.assembly)
@@ -98,25 +109,33 @@ class AssemblyCheck:
         if not self._declared and written.startswith("NC_"):
             self._named = self._named or other_assembly(written, self._index.about.assembly)
 
-    def sample(self, block: Block, starts: Loci) -> None:
-        """`starts` are the loci of the block's records."""
+    def sample(self, block: Block, loci: Loci) -> list[SampledRef]:
+        """Compare a few of a block's REFs with the genome. `count_sampled` takes the answers."""
         rows = np.arange(0, len(block), len(block) // _ROWS_TO_SAMPLE_FROM + 1)
-        is_nuclear = starts[rows] >> CONTIG_SHIFT != self._index.contig_numbers.get(MITOCHONDRION)
-        rows = rows[self._index.has_sequence(starts[rows]) & is_nuclear]
-        wanted = max(_FIRST_SAMPLE - self._sampled.checked, _SAMPLE_PER_BLOCK)
+        is_nuclear = loci[rows] >> CONTIG_SHIFT != self._index.contig_numbers.get(MITOCHONDRION)
+        rows = rows[self._index.has_sequence(loci[rows]) & is_nuclear]
+        wanted = max(_FIRST_SAMPLE - self._refs_sampled, _SAMPLE_PER_BLOCK)
+        sampled = []
         for row in rows[:: len(rows) // (wanted + 1) + 1].tolist():
-            record = Record(block.line(row))
-            contig, start = divmod(int(starts[row]), 2**CONTIG_SHIFT)
-            ref = record.ref[:_LONGEST_REF]
+            line = block.line(row)
+            contig, start = divmod(int(loci[row]), 2**CONTIG_SHIFT)
+            ref = Record(line).ref[:_LONGEST_REF]
             genome = self._index.fetch(contig, start, start + len(ref))
             if re.fullmatch("[ACGT]+", ref) and "N" not in genome:
-                self._sampled.add(record, ref == genome)
+                sampled.append(SampledRef(line, ref == genome))
+        self._refs_sampled += len(sampled)
+        return sampled
+
+    def count_sampled(self, sampled: Iterable[SampledRef]) -> None:
+        for line, matches in sampled:
+            self._sampled.add(line, matches)
         if self._named and self._sampled.is_too_many:
             self.conclude()
 
-    def count(self, record: Record, matches: bool, is_mitochondrial: bool) -> None:
+    def count(self, line: bytes, matches: bool, is_mitochondrial: bool) -> None:
+        """Count a coding record's REF, and refuse the file as soon as enough of them differ."""
         tally = self._mitochondrial if is_mitochondrial else self._coding
-        tally.add(record, matches)
+        tally.add(line, matches)
         if not matches and tally.checked >= _ENOUGH_CHECKED:
             self._judge_coding()
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from vcf_esm.base.text import counted, printable
 from vcf_esm.effects.terms import ChangeKind
@@ -34,6 +35,32 @@ _INFERRED_TERMS = {"splice_donor_variant", "splice_acceptor_variant", "start_los
 _COPY_NUMBER = (ChangeKind.DELETION, ChangeKind.DUPLICATION)
 
 
+@dataclass
+class MergeCounts:
+    """How well our entries matched VEP's."""
+
+    disagreeing_entries: int = 0
+    changing_alleles: int = 0
+    missed_alleles: int = 0
+    first_miss: str = ""
+
+    def add(self, later: "MergeCounts") -> None:
+        self.disagreeing_entries += later.disagreeing_entries
+        self.changing_alleles += later.changing_alleles
+        self.missed_alleles += later.missed_alleles
+        self.first_miss = self.first_miss or later.first_miss
+
+    def warnings(self) -> Iterator[str]:
+        if self.disagreeing_entries:
+            yield f"{self.disagreeing_entries:,} CSQ entries got no scores: VEP found another protein change."
+        if self.missed_alleles * 2 > self.changing_alleles:
+            yield (
+                f"--merge-csq merged only {self.changing_alleles - self.missed_alleles:,} of "
+                f"{counted(self.changing_alleles, 'protein-changing allele')}. {self.first_miss}. Give "
+                "both the same annotation: RefSeq's and Ensembl's transcripts match only where they are MANE."
+            )
+
+
 class CsqEditor:
     """Removes what an earlier run merged and, if asked to, merges anew."""
 
@@ -57,15 +84,13 @@ class CsqEditor:
             key: [place for place, name in enumerate(names) if not name.startswith(PREFIX)]
             for key, names in self.fields.items()
         }
-        self._disagreeing = self._changing_alleles = self._missed_alleles = 0
-        self._first_miss = ""
 
     def edit_header(self, header: Header) -> Header:
         for key, names in self.fields.items():
             header = header.with_subfields(key, [names[place] for place in self._kept[key]] + self._added)
         return header
 
-    def edit(self, record: Record, results: list[AlleleResult]) -> None:
+    def edit(self, record: Record, results: list[AlleleResult], counts: MergeCounts) -> None:
         merged: set[int] = set()
         features = []
         for key, names in self.fields.items():
@@ -77,7 +102,7 @@ class CsqEditor:
             if self._added and results:
                 entries = [dict(zip(names, values, strict=False)) for values in rows]
                 features += [entry["Feature"] for entry in entries]
-                for row, allele, isoform in self._matches(record, results, entries):
+                for row, allele, isoform in self._matches(record, results, entries, counts):
                     cells = self._encoder.subfield_texts(allele, isoform)
                     added[row] = [cells[place] for place in self._places]
                     merged.add(allele.number)
@@ -88,26 +113,15 @@ class CsqEditor:
             record.replace_value(key, ",".join(map("|".join, edited)))
         for allele in results if self._added else ():
             if allele.change and allele.change.kind in _TERMS:
-                self._changing_alleles += 1
-                self._missed_alleles += allele.number not in merged
-                if allele.number not in merged and not self._first_miss:
+                counts.changing_alleles += 1
+                counts.missed_alleles += allele.number not in merged
+                if allele.number not in merged and not counts.first_miss:
                     theirs = printable(", ".join(features[:3])) or "no entry"
                     place = f"{record.contig}:{record.position}"
-                    self._first_miss = f"At {place}, VEP has {theirs} and vcf-esm has {allele.transcript}"
-
-    def warnings(self) -> Iterator[str]:
-        """Once the input is read."""
-        if self._disagreeing:
-            yield f"{self._disagreeing:,} CSQ entries got no scores: VEP found another protein change."
-        if self._missed_alleles * 2 > self._changing_alleles:
-            yield (
-                f"--merge-csq merged only {self._changing_alleles - self._missed_alleles:,} of "
-                f"{counted(self._changing_alleles, 'protein-changing allele')}. {self._first_miss}. Give "
-                "both the same annotation: RefSeq's and Ensembl's transcripts match only where they are MANE."
-            )
+                    counts.first_miss = f"At {place}, VEP has {theirs} and vcf-esm has {allele.transcript}"
 
     def _matches(
-        self, record: Record, results: list[AlleleResult], entries: list[dict[str, str]]
+        self, record: Record, results: list[AlleleResult], entries: list[dict[str, str]], counts: MergeCounts
     ) -> Iterator[tuple[int, AlleleResult, IsoformResult]]:
         """Each of VEP's entries, by its place, with the one of ours that describes the same change."""
         labels = {entry["Allele"].upper() for entry in entries}
@@ -128,7 +142,7 @@ class CsqEditor:
             if len(agreeing) == 1:
                 yield row, *agreeing[0]
             else:
-                self._disagreeing += any(isoform.kind in _TERMS for _, isoform in candidates)
+                counts.disagreeing_entries += any(isoform.kind in _TERMS for _, isoform in candidates)
 
 
 def _same_change(change: IsoformResult, vep: dict[str, str]) -> bool:

@@ -84,12 +84,8 @@ class MappedRecord(NamedTuple):
     """Those that touch a coding sequence."""
 
 
-Batch = list[bytes | memoryview | MappedRecord]
-"""A stretch of the input in order: text to copy, and records to rewrite."""
-
-
-def records_of(batch: Batch) -> list[MappedRecord]:
-    return [piece for piece in batch if isinstance(piece, MappedRecord)]
+def records_of(batch: list[MappedRecord]) -> list[MappedRecord]:
+    return batch
 
 
 def new_entry(isoform: Isoform, effect: Effect, requested: bool) -> Entry:

@@ -2,10 +2,13 @@
 
 from functools import lru_cache
 
+import numpy as np
+
+from vcf_esm.base.arrays import Bools, Ints, expand_ranges
 from vcf_esm.effects.spans import SPLICE_SITE
 from vcf_esm.effects.transcript import Gene, Transcript
 from vcf_esm.pipeline.entry import GeneIsoforms, Isoform
-from vcf_esm.reference.index import CodingExon, TranscriptIndex
+from vcf_esm.reference.index import CONTIG_SHIFT, CodingExon, TranscriptIndex
 from vcf_esm.reference.panel import Panel
 from vcf_esm.results.types import Role
 
@@ -19,11 +22,21 @@ class GeneSelection:
         self._panel = panel
         self._reporting = reporting
         self._isoforms = isoforms
-        self.gene = lru_cache(256)(self._load_gene)
+        self.gene = lru_cache(1024)(self._load_gene)
 
     def is_requested(self, gene: int, start: int, end: int) -> bool:
         """Whether `--genes` and `--regions` ask for a gene between these loci."""
         return self._panel is None or self._panel.wants(gene, start, end)
+
+    def are_requested(self, genes: Ints, loci: Ints) -> Bools:
+        """Say the same of many genes, each at one base."""
+        if self._panel is None:
+            return np.ones(len(genes), bool)
+        # A batch's bases come in runs, with the entries of all isoforms and ALTs.
+        is_new = (np.diff(genes, prepend=-1) != 0) | (np.diff(loci, prepend=-1) != 0)
+        starts = loci[is_new]
+        answers = map(self._panel.wants, genes[is_new].tolist(), starts.tolist(), (starts + 1).tolist())
+        return np.fromiter(answers, np.bool_).take(np.cumsum(is_new) - 1)
 
     def _load_gene(self, number: int) -> GeneIsoforms:
         gene = self.index.gene(number)
@@ -55,3 +68,13 @@ def genes_between(exons: list[CodingExon], low: int, high: int) -> list[int]:
     """The numbers of the genes that have one of these exons, or its splice sites, between two loci."""
     genes = {gene for start, end, gene in exons if start <= high + SPLICE_SITE and low - SPLICE_SITE <= end}
     return sorted(genes)
+
+
+def genes_at(index: TranscriptIndex, loci: Ints) -> tuple[Ints, Ints]:
+    """Find the same for many single bases. Returns pairs, in order: a base's place, and a gene's number."""
+    starts, ends, genes = index.exon_table
+    low, high = loci - SPLICE_SITE, loci + 1 + SPLICE_SITE
+    base, exon = expand_ranges(*index.overlaps(low, high))
+    is_near = (starts[exon] < high[base]) & (low[base] < ends[exon])
+    pairs = np.unique((base[is_near] << CONTIG_SHIFT) + genes[exon[is_near]])
+    return np.divmod(pairs, 2**CONTIG_SHIFT)

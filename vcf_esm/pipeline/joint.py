@@ -1,18 +1,31 @@
 """Holds records back until their neighbours are known: the SNVs of a codon, and a gene's frameshifts."""
 
-import os
-import tempfile
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import IO, NamedTuple, Self
+from itertools import islice
+from typing import NamedTuple
 
-from vcf_esm.pipeline.entry import Batch, GeneEntries, MappedRecord, records_of
+from vcf_esm.pipeline.entry import GeneEntries, MappedRecord
 from vcf_esm.pipeline.frame_restoring import Indel, join_frameshifts, shifts_frame
 from vcf_esm.pipeline.mnv import Snv, join_codon
 
-# A codon can be split by an intron of a million bases, and the records in between must wait.
-_BATCHES_WAITING_IN_MEMORY = 8
+# Bounds the entries that are in memory at once.
+_RECORDS_PER_BATCH = 512
+
+
+def with_joint_changes(records: Iterable[MappedRecord], samples: list[str]) -> Iterator[list[MappedRecord]]:
+    """Give records back in batches, once the alleles that act together have been joined."""
+    records = iter(records)
+    watch = _HaplotypeWatch()
+    while batch := list(islice(records, _RECORDS_PER_BATCH)):
+        if samples:
+            watch.add(batch)
+            yield from watch.complete_batches()
+        else:
+            yield batch
+    watch.close_all()
+    yield from watch.complete_batches()
 
 
 @dataclass(eq=False)
@@ -25,52 +38,36 @@ class _OpenGene:
     indels: list[Indel] = field(default_factory=list)
 
 
-class _Parked(NamedTuple):
-    offset: int
-    length: int
-
-
 class _Waiting(NamedTuple):
-    pieces: list[bytes | memoryview | MappedRecord | _Parked]
+    records: list[MappedRecord]
     snvs: list[Snv]
     genes: set[_OpenGene]
 
 
-class HaplotypeWatch:
+class _HaplotypeWatch:
     """Holds a batch back until the input has passed its SNVs' codons and its frameshifts' genes."""
 
-    def __init__(self, samples: list[str]) -> None:
-        self._samples = samples
+    def __init__(self) -> None:
         self._open: list[Snv] = []
         self._genes: dict[str, _OpenGene] = {}
         self._waiting: deque[_Waiting] = deque()
-        self._parking: IO[bytes] | None = None
 
-    def __enter__(self) -> Self:
-        return self
+    def add(self, batch: list[MappedRecord]) -> None:
+        waiting = _Waiting(batch, [], set())
+        for mapped in batch:
+            self._meet(mapped, waiting.snvs, waiting.genes)
+        self._waiting.append(waiting)
 
-    def __exit__(self, *_: object) -> None:
-        if self._parking:
-            self._parking.close()
+    def close_all(self) -> None:
+        self._keep_open(contig="", position=0)
 
-    def release(self, batch: Batch, reached: tuple[str, int] | None) -> Iterator[Batch]:
-        """The batches that are complete now that the input has `reached` a contig and POS, or its end."""
-        if not self._samples:
-            yield batch
-            return
-        genes: set[_OpenGene] = set()
-        snvs: list[Snv] = []
-        for mapped in records_of(batch):
-            self._meet(mapped, snvs, genes)
-        self._keep_open(*(reached or ("", 0)))
-        must_park = len(self._waiting) >= _BATCHES_WAITING_IN_MEMORY
-        self._waiting.append(_Waiting([*map(self._park, batch)] if must_park else [*batch], snvs, genes))
+    def complete_batches(self) -> Iterator[list[MappedRecord]]:
         while self._waiting and self._is_complete(self._waiting[0]):
-            pieces, snvs, _ = self._waiting.popleft()
+            records, snvs, _ = self._waiting.popleft()
             for snv in snvs:
                 if snv.neighbours:
                     join_codon(snv)
-            yield [self._fetch(piece) if isinstance(piece, _Parked) else piece for piece in pieces]
+            yield records
 
     def _is_complete(self, waiting: _Waiting) -> bool:
         return set(self._open).isdisjoint(waiting.snvs) and waiting.genes.isdisjoint(self._genes.values())
@@ -115,17 +112,6 @@ class HaplotypeWatch:
                 del self._genes[name]
                 if len(gene.indels) > 1:
                     join_frameshifts(gene.indels)
-
-    def _park(self, piece: bytes | memoryview | MappedRecord) -> MappedRecord | _Parked:
-        if isinstance(piece, MappedRecord):
-            return piece
-        self._parking = self._parking or tempfile.TemporaryFile()  # noqa: SIM115
-        return _Parked(self._parking.seek(0, os.SEEK_END), self._parking.write(piece))
-
-    def _fetch(self, parked: _Parked) -> bytes:
-        assert self._parking
-        self._parking.seek(parked.offset)
-        return self._parking.read(parked.length)
 
 
 def _coding_end(gene: GeneEntries) -> int:

@@ -5,11 +5,12 @@ import os
 import re
 import time
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import Literal, TypedDict
 
 from vcf_esm.errors import UsageError
 from vcf_esm.knowledge.external import ExternalReader
-from vcf_esm.pipeline.entry import Allele
+from vcf_esm.knowledge.stores import Knowledge
 from vcf_esm.reference.lists import Names
 from vcf_esm.vcf.genotypes import carried_alts, choose_samples
 from vcf_esm.vcf.header import Header
@@ -19,6 +20,7 @@ COMMON = 0.01
 """Above this population frequency an allele comes after the rarer ones."""
 IsoformChoice = Literal["all", "primary", "reporting"]
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
+_AMOUNT_AND_UNIT = r"(\d{1,9}(?:\.\d+)?) ?(h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) ?"
 
 
 class Limits(TypedDict, total=False):
@@ -35,7 +37,7 @@ class Limits(TypedDict, total=False):
     max_frequency: float | None
     """The model does not run for commoner alleles, unless ClinVar has them as pathogenic."""
     frequency_fields: Sequence[str] | None
-    """The fields that hold a population frequency."""
+    """Fields that hold a population frequency, beside the usual ones."""
     samples: Sequence[str] | None
     """The model runs only for what these samples carry."""
     time_limit: str | float | None
@@ -58,33 +60,51 @@ def refuse_limits_on_alleles(limits: Limits, remedy: str) -> None:
 
 
 def deadline_of(limits: Limits) -> float:
-    """By `time.monotonic`, for a run that starts now."""
+    """Give the end of the time limit by `time.monotonic`, for a run that starts now."""
     limit = limits.get("time_limit")
-    if not isinstance(limit, str):
-        return math.inf if limit is None else time.monotonic() + limit
-    part = r"(\d{1,9}(?:\.\d+)?) ?(h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) ?"
-    if not re.fullmatch(f"(?:{part})+", text := limit.strip().lower()):
-        raise UsageError(f"--time-limit {limit}: write a number with s, m or h, such as 20m")
-    return time.monotonic() + sum(
-        float(amount) * _SECONDS[unit[0]] for amount, unit in re.findall(part, text)
-    )
+    if limit is None:
+        return math.inf
+    seconds = _seconds_in(limit) if isinstance(limit, str) else limit
+    return time.monotonic() + seconds
+
+
+def _seconds_in(time_limit: str) -> float:
+    text = time_limit.strip().lower()
+    if not re.fullmatch(f"(?:{_AMOUNT_AND_UNIT})+", text):
+        raise UsageError(f"--time-limit {time_limit}: write a number with s, m or h, such as 20m")
+    return sum(float(amount) * _SECONDS[unit[0]] for amount, unit in re.findall(_AMOUNT_AND_UNIT, text))
+
+
+class Rarity(Enum):
+    """An allele's place in the model's queue."""
+
+    RARE = auto()
+    COMMON = auto()
+    LEFT_OUT = auto()
+    """By `--max-frequency` or `--sample`."""
 
 
 class WorkFilter:
-    """The limits on the model's work that depend on one VCF."""
+    """Decides which alleles of one VCF the model may run for, and which of them come first."""
 
-    def __init__(self, header: Header, name: str, limits: Limits) -> None:
-        self.known = ExternalReader(header, limits.get("frequency_fields") or ())
-        self._most = limits.get("max_frequency")
-        self.known.check_limit(self._most, name)
+    def __init__(self, header: Header, name: str, limits: Limits, knowledge: Knowledge) -> None:
+        self.external = ExternalReader(header, limits.get("frequency_fields") or (), knowledge)
+        self._max_frequency = limits.get("max_frequency")
+        self.external.check_limit(self._max_frequency, name)
         wanted = limits.get("samples")
         self._samples = choose_samples(header.samples, wanted, name) if wanted else None
 
-    def is_common(self, record: Record, allele: Allele) -> bool | None:
-        """None if the model is not to run for the allele."""
-        if self._samples and allele.number not in carried_alts(record, self._samples.values()):
-            return None
-        if not self.known.frequency_fields:
-            return False
-        known = self.known.read_rarity(record, allele.number)
-        return None if known.is_commoner_than(self._most) else known.is_commoner_than(COMMON)
+    def rarity(self, record: Record, alt_number: int) -> Rarity:
+        if self._samples and alt_number not in carried_alts(record, self._samples.values()):
+            return Rarity.LEFT_OUT
+        if not self.external.has_frequencies:
+            return Rarity.RARE
+        known = self.external.read_rarity(record, alt_number)
+        if known.is_commoner_than(self._max_frequency):
+            return Rarity.LEFT_OUT
+        return Rarity.COMMON if known.is_commoner_than(COMMON) else Rarity.RARE
+
+    def describe_sources(self) -> str:
+        """Name the fields and stores that `--max-frequency` reads."""
+        used = self.external.fields_used
+        return ", ".join([*used.get("frequency", []), *used.get("ClinVar", [])])

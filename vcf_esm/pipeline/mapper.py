@@ -32,7 +32,7 @@ from vcf_esm.vcf.vep import BASES, vep_alleles
 
 MAX_ALLELE_LENGTH = 10_000
 """A longer allele is mapped by its ends, as a structural one."""
-_SNVS = set(permutations("ACGT", 2))
+SNVS = set(permutations("ACGT", 2))
 _AMBIGUOUS_AS_UNKNOWN = str.maketrans("RYSWKMBDHV", "N" * 10)
 _NOT_SEQUENCE = re.compile(r"\*|\.|[A-Za-z]*<.*>[A-Za-z]*|.*[\[\]].*|\.[A-Z]+|[A-Z]+\.")
 
@@ -68,7 +68,7 @@ class Mapper:
         start, ref, alt = record.position - 1, record.ref, record.alts[0]
         if exons is not None and len(record.alts) == 1:
             # Nearly every record ends here.
-            if (ref, alt) in _SNVS and self.index.fetch(contig, start, start + 1) == ref:
+            if (ref, alt) in SNVS and self.index.fetch(contig, start, start + 1) == ref:
                 genes = self._genes_touched(contig, Edit(start, ref, alt), exons)
                 return [Allele(1, alt, genes, (start, alt))] if genes else []
             is_short = len(ref) < STRUCTURAL_LENGTH
@@ -125,7 +125,7 @@ class Mapper:
         edit = normalize(start, ref, alt.translate(_AMBIGUOUS_AS_UNKNOWN), fetch)
         results = []
         for model in sorted(map(self.gene, numbers), key=lambda model: model.gene.standing):
-            entry = _noncoding_entry(model, edit)
+            entry = noncoding_entry(model, edit)
             if entry and (Flag.SPLICE_MOTIF in entry.flags or not splice_motif_only):
                 results.append(isoform_result(entry, Rules()))
         return results
@@ -242,13 +242,13 @@ def _name_on_reporting_transcript(gene: GeneEntries, edit: Edit) -> None:
     first = gene.entries[0]
     if first.isoform.role:
         return
-    if entry := _noncoding_entry(gene.model, edit):
+    if entry := noncoding_entry(gene.model, edit):
         if Flag.MINOR_GENE in first.flags:
             entry.flags += (Flag.MINOR_GENE,)
         gene.entries.insert(0, entry)
 
 
-def _noncoding_entry(model: GeneIsoforms, edit: Edit) -> Entry | None:
+def noncoding_entry(model: GeneIsoforms, edit: Edit) -> Entry | None:
     """The entry of the gene's reporting transcript, if the edit lies in one of its introns or UTRs."""
     isoform = model.isoforms[0]
     transcript = isoform.transcript
@@ -256,7 +256,7 @@ def _noncoding_entry(model: GeneIsoforms, edit: Edit) -> Entry | None:
     if effect_of(transcript, own):
         return None
     effect = noncoding_effect(transcript, own)
-    return effect and new_entry(isoform, effect, requested=False)
+    return new_entry(isoform, effect, requested=False) if effect else None
 
 
 def _as_structural(edit: Edit, fetch: Fetch) -> StructuralAllele | None:

@@ -8,10 +8,32 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from vcf_esm.base.files import StrPath, open_output
-from vcf_esm.effects.terms import Flag
+from vcf_esm.base.text import counted
+from vcf_esm.effects.terms import Flag, Status
 from vcf_esm.results.types import AlleleResult, AlleleStatus
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.version import __version__
+
+
+@dataclass
+class AlleleCounts:
+    """The coding records and alleles of a part of the input."""
+
+    records: int = 0
+    by_status: Counter[str] = field(default_factory=Counter)
+    unscorable_by_reason: Counter[str] = field(default_factory=Counter)
+    isoform_sensitive: int = 0
+
+    def count(self, results: list[AlleleResult]) -> None:
+        """Count one record's alleles."""
+        self.records += 1
+        for result in results:
+            self.by_status[result.status] += 1
+            if result.spread.is_sensitive:
+                self.isoform_sensitive += 1
+            if result.status is AlleleStatus.UNSCORABLE:
+                reason = result.change.status if result.change else Flag.AMBIGUOUS_PLACEMENT
+                self.unscorable_by_reason[reason] += 1
 
 
 @dataclass
@@ -32,14 +54,19 @@ class Summary:
     seconds: float = 0
     warnings: list[str] = field(default_factory=list)
 
-    def count(self, results: list[AlleleResult]) -> None:
-        self.coding_records += 1
-        for result in results:
-            self.alleles_by_status[result.status] += 1
-            self.isoform_sensitive += result.spread.is_sensitive is True
-            if result.status is AlleleStatus.UNSCORABLE:
-                reason = result.change.status if result.change else Flag.AMBIGUOUS_PLACEMENT
-                self.unscorable_by_reason[reason] += 1
+    def add(self, counts: AlleleCounts) -> None:
+        self.coding_records += counts.records
+        self.alleles_by_status += counts.by_status
+        self.unscorable_by_reason += counts.unscorable_by_reason
+        self.isoform_sensitive += counts.isoform_sensitive
+
+    def structural_warnings(self) -> Iterator[str]:
+        count = self.unscorable_by_reason[Status.NO_END]
+        if count:
+            yield (
+                f"No usable END or SVLEN is given for {counted(count, 'structural allele')}, so what is "
+                f"removed or copied is not known. See the entries with the status {Status.NO_END}."
+            )
 
     def as_json(self) -> str:
         statuses = {status: self.alleles_by_status[status] for status in AlleleStatus}
@@ -52,17 +79,15 @@ class Summary:
             if self.unscorable_by_reason:
                 lines.append(f"Unscorable: {_listed(self.unscorable_by_reason)}.")
             lines.append(f"Isoform-sensitive: {self.isoform_sensitive:,}.")
-        work = (
-            f"{self.model} ran on {self.residues_computed:,} residues"
-            if self.residues_computed
-            else "the model did not run"
-        )
+        work = "the model did not run"
+        if self.residues_computed:
+            work = f"{self.model} ran on {self.residues_computed:,} residues"
         return "\n".join([*lines, f"Took {self.seconds:,.1f} s; {work}."])
 
 
 @contextmanager
 def recording(scorer: Scorer, stats: StrPath | None) -> Iterator[Summary]:
-    """A summary that is timed, and written to `stats` if the run ends well."""
+    """Time a run, and write its summary to `stats` if the run ends well."""
     summary = Summary(__version__, scorer.model.name)
     started, before = time.monotonic(), scorer.residues_computed
     with open_output(stats) if stats else nullcontext() as stream:

@@ -230,16 +230,25 @@ def _flagged(isoform: IsoformResult) -> IsoformResult:
 
 
 def _spread(counted: list[IsoformResult], sensitivity: Sensitivity) -> Spread:
-    """Sum up the isoforms' LLRs. What a missing score could change is itself missing."""
     if not counted:
         return _NO_SPREAD
     llrs = _llrs_by_protein(counted)
     scores = [llr for llr in llrs.values() if llr is not None]
     unscored = len(llrs) - len(scores)
+    return spread_of(scores, unscored, unscored > 0 and _has_left_out(counted), sensitivity)
+
+
+def spread_of(scores: list[float], unscored: int, has_left_out: bool, sensitivity: Sensitivity) -> Spread:
+    """Sum up the LLRs of the counted proteins. What a missing score could change is itself missing.
+
+    `has_left_out` says whether `--isoforms` is why some protein is `unscored`.
+    """
+    if not scores and not unscored:
+        return _NO_SPREAD
     is_sensitive = sensitivity.is_met(scores, unscored)
     if not unscored:
         return Spread(min(scores), max(scores), standard_deviation(scores), is_sensitive)
-    if not scores or _has_left_out(counted):
+    if not scores or has_left_out:
         return Spread(is_sensitive=is_sensitive)
     # The status `partial` says that these are of the cached isoforms alone.
     return Spread(min(scores), max(scores), None, is_sensitive)

@@ -9,7 +9,7 @@ from vcf_esm.method.matrix import Matrix
 from vcf_esm.model.heads import PATH, Head
 from vcf_esm.model.identity import NAMED_MODELS
 from vcf_esm.model.keys import MatrixKind
-from vcf_esm.scoring.matrices import Matrices, windows_over
+from vcf_esm.scoring.matrices import Kinds, Matrices, windows_over
 from vcf_esm.scoring.plan import Need
 
 
@@ -40,23 +40,25 @@ class Lookup:
         """Whether the second stage gave the PATH that was last read."""
         self.bands = bands_of(matrices.model, heads)
         self.lacking: list[Need] = []
-        self._matrices, self._cell_kinds, self._ignores_cache = matrices, cell_kinds, ignore_cache
+        self.matrices = matrices
+        self.cell_kinds = tuple(cell_kinds)
+        self._ignores_cache = ignore_cache
 
     def cell(self, kind: MatrixKind, protein: str, index: int, column: int) -> int | None:
-        matrix = self.matrix(kind, protein, index, index + 1, self._cell_kinds)
+        matrix = self.matrix(kind, protein, index, index + 1, self.cell_kinds)
         return None if matrix is None else matrix.item(index, column)
 
     def matrix(
-        self, kind: MatrixKind, protein: str, start: int, end: int, along: Sequence[MatrixKind] = ()
+        self, kind: MatrixKind, protein: str, start: int, end: int, along: Kinds = ()
     ) -> Matrix | None:
         """Read only its rows from `start` to `end`."""
-        if self._ignores_cache or (found := self._matrices.find(kind, protein, start, end, along)) is None:
+        if self._ignores_cache or (found := self.matrices.find(kind, protein, start, end, along)) is None:
             self.lacking += windows_over(protein, start, end)
             return None
         return found.values
 
     def pair(self, kind: MatrixKind, pair: IndelPair) -> tuple[Matrix, Matrix] | None:
-        if self._ignores_cache or (rows := self._matrices.find_pair(kind, pair)) is None:
+        if self._ignores_cache or (rows := self.matrices.find_pair(kind, pair)) is None:
             self.lacking.append(pair)
             return None
         return rows[0].matrix(), rows[1].matrix()

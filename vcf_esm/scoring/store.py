@@ -1,6 +1,8 @@
 """Score matrices, keyed by the model's identity and the hash of a protein sequence."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -11,6 +13,7 @@ from isal.isal_zlib import crc32
 
 from vcf_esm.base.database import Database, Format
 from vcf_esm.base.folders import CacheFolders
+from vcf_esm.errors import CacheError
 from vcf_esm.method.matrix import Matrix
 from vcf_esm.model.keys import MatrixKind, sequence_hash
 
@@ -63,6 +66,10 @@ class Row(NamedTuple):
         row = cls(sequence_hash(sequence), model, *kind, precision, origin, rows, columns, 0, data)
         return row._replace(checksum=row.expected_checksum())
 
+    @property
+    def matrix_kind(self) -> MatrixKind:
+        return MatrixKind(self.kind, self.method, self.head)
+
     def expected_checksum(self) -> int:
         """Covers the key too, so that a damaged file cannot hand out another protein's scores."""
         return crc32(self.data, crc32(self.sequence + _described(*self[1:9])))
@@ -90,6 +97,22 @@ class ScoreStore:
         self._folders = folders
         opened = (Database(path, FORMAT) for path in folders.find(FILE_NAME))
         self.databases = [database for database in opened if not database.is_blank()]
+        # Threads share the connections, so none may write while another is `reading`.
+        self._transaction_lock = threading.RLock()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Lock the files once for many reads. Other jobs must wait to write, so keep it short."""
+        with self._transaction_lock:
+            for database in self.databases:
+                database.query("BEGIN")
+            try:
+                yield
+            finally:
+                for database in self.databases:
+                    # A read that failed may have ended the transaction.
+                    with suppress(CacheError):
+                        database.query("COMMIT")
 
     def rows(self, model: str, sequence: str, kinds: Sequence[MatrixKind]) -> list[Row]:
         """The stored rows of any precision, by folder. One query serves all kinds, as each takes a lock."""
@@ -120,7 +143,7 @@ class ScoreStore:
 
     def add(self, rows: Iterable[Row]) -> int:
         """One transaction, in which a row that another job stored first stays. Returns how many are new."""
-        with self.target.transaction():
+        with self._transaction_lock, self.target.transaction():
             return self.target.insert("INSERT OR IGNORE INTO scores VALUES (?,?,?,?,?,?,?,?,?,?,?)", rows)
 
     @cached_property

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from vcf_esm.acmg.points import ESM1B_BANDS
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.method import stability
 from vcf_esm.method.indel_traits import indel_log_odds
@@ -116,8 +115,7 @@ def _indel_path(lookup: Lookup, mutation: Mutation, _: Scores) -> float | None:
 def _points(lookup: Lookup, _: Mutation, scores: Scores) -> float | None:
     if lookup.is_aligned and lookup.stage:
         return lookup.stage.bands.points(scores[PATH])
-    score = scores.get("LLR" if lookup.bands is ESM1B_BANDS else PATH)
-    return None if score is None or lookup.bands is None else lookup.bands.points(score)
+    return lookup.bands.points_of(scores) if lookup.bands else None
 
 
 def _ddg(lookup: Lookup, mutation: Mutation, _: Scores) -> float | None:
@@ -180,6 +178,8 @@ UNTRAINED = [score for score in SCORES.values() if not score.is_trained]
 class ScoreReader:
     def __init__(self, lookup: Lookup, scores: Iterable[Score]) -> None:
         self.lookup, self.scores = lookup, list(scores)
+        self.has_scored = False
+        """Whether the cache has given any score."""
         self._readers = {
             kind: [(score.name, score.read) for score in self.scores if kind in score.applies_to]
             for kind in ChangeKind
@@ -193,6 +193,7 @@ class ScoreReader:
         for name, read in self._readers[mutation.kind]:
             if (value := read(lookup, mutation, scores)) is not None:
                 scores[name] = value
+                self.has_scored = True
         if lookup.is_aligned:
             scores[ALIGNED] = 1
         return scores, lookup.lacking

@@ -6,11 +6,15 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from vcf_esm.base.arrays import expand_ranges
 from vcf_esm.errors import MalformedInputError
 from vcf_esm.vcf.header import FIXED_COLUMNS, decode
 
 Numbers = NDArray[np.int64]
 _MAX_POSITION_DIGITS = 18
+_IS_SYMBOLIC_MARK = np.isin(np.arange(256), list(b"<[]."))
+_NON_REF = b"<NON_REF>"
+_ANY_OTHER_ALLELE = (_NON_REF, b"<*>", b"<X>")
 _WORD_MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 
 
@@ -39,12 +43,17 @@ class Block:
         self.positions = self._read_positions(ends[0] + 1, ends[1])
         self.ref_lengths = ends[3] - ends[2] - 1
         self.alt_lengths = ends[4] - ends[3] - 1
+        self._alt_starts = ends[3] + 1
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def line(self, row: int) -> bytes:
         return self.text[self.starts[row] : self.ends[row]]
+
+    def lines(self, rows: NDArray[np.intp]) -> list[bytes]:
+        spans = zip(self.starts[rows].tolist(), self.ends[rows].tolist(), strict=True)
+        return [self.text[start:end] for start, end in spans]
 
     def fault(self, row: int, reason: str) -> MalformedInputError:
         place = ":".join(decode(self.line(row)[:200]).split("\t")[:2])[:60]
@@ -53,7 +62,7 @@ class Block:
     def contig_runs(self) -> tuple[list[bytes], Numbers]:
         """The contig of each run of records, and how many records the run has."""
         lengths = self._contig_ends - self.starts
-        words = np.ndarray(len(self.text) - 7, "<u8", self.text, strides=(1,))
+        words = self._words
         first_words = words[self.starts] & _WORD_MASKS[np.minimum(lengths, 8)]
         opens_run = lengths > 16
         opens_run[0] = True
@@ -78,10 +87,29 @@ class Block:
         matches = re.finditer(re.escape(word) + b".*", self.text) if is_there else ()
         return np.searchsorted(self.ends, [found.start() for found in matches])
 
-    def rows_matching(self, pattern: re.Pattern[bytes]) -> NDArray[np.intp]:
-        """The pattern must start with a plain byte, which is quicker to look for."""
-        matches = pattern.finditer(self.text) if pattern.pattern[0] in self.text else ()
-        return np.searchsorted(self.ends, [found.start() for found in matches])
+    def rows_with_symbolic_alts(self) -> NDArray[np.intp]:
+        """Find the records with an ALT such as `<DEL>` or a breakend. A gVCF's `<NON_REF>` does not count."""
+        rows = np.flatnonzero(self.alt_lengths > 1)
+        # Most records of a gVCF have nothing else.
+        rows = rows[
+            (self.alt_lengths[rows] != len(_NON_REF)) | ~self._has_at(self._alt_starts[rows], _NON_REF)
+        ]
+        alt, places = expand_ranges(self._alt_starts[rows], self._alt_starts[rows] + self.alt_lengths[rows])
+        is_mark = _IS_SYMBOLIC_MARK[self._bytes[places]]
+        alt, places = alt[is_mark], places[is_mark]
+        is_placeholder = np.any([self._has_at(places, name) for name in _ANY_OTHER_ALLELE], axis=0)
+        return rows.take(alt[~is_placeholder])
+
+    def _has_at(self, places: Numbers, word: bytes) -> NDArray[np.bool_]:
+        """Say whether the text has the word at each place, going by its first eight bytes."""
+        words = self._words[np.minimum(places, len(self._words) - 1)] & _WORD_MASKS[min(len(word), 8)]
+        matches: NDArray[np.bool_] = words == int.from_bytes(word[:8], "little")
+        return matches
+
+    @property
+    def _words(self) -> NDArray[np.uint64]:
+        """The eight bytes from each place on, as one number."""
+        return np.ndarray(len(self.text) - 7, "<u8", self.text, strides=(1,))
 
     def _split(self, text: bytes) -> None:
         self.text = text

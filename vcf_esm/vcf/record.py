@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator
 from itertools import zip_longest
+from typing import Self
 
 from vcf_esm.vcf.header import decode, encode
 
@@ -17,6 +18,20 @@ class Record:
         alts = cells[4]
         self.alts = [alts.upper()] if alts.isalpha() else _split_alts(alts)
         self.info = cells[7]
+
+    @classmethod
+    def of(cls, contig: str, position: int, ref: str, alt: str) -> Self:
+        """Make a record of one allele, given in capitals, that has no other columns."""
+        record = cls.__new__(cls)
+        record._cells = [contig, str(position), ".", ref, alt, ".", ".", "."]
+        record.contig, record.position, record.ref, record.alts, record.info = (
+            contig,
+            position,
+            ref,
+            [alt],
+            ".",
+        )
+        return record
 
     def __bytes__(self) -> bytes:
         self._cells[7] = self.info

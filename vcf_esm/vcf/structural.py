@@ -9,8 +9,6 @@ from vcf_esm.vcf.record import Record
 
 # gVCFs and pileups write "any other allele" in these ways.
 _NO_ALLELE = ("<NON_REF>", "<*>", "<X>")
-SYMBOLIC = re.compile(rb"<(?!NON_REF>|X>)\w.*")
-"""Finds each line that may have a symbolic allele, and little else."""
 _STRUCTURAL = re.compile(r"[A-Z]*<.*>[A-Z]*|.*[\[\]].*|\.[A-Z]+|[A-Z]+\.")
 _MATE = re.compile(r"[\[\]](.+):(\d{1,12})[\[\]]")
 _DEPTH_KEYS = {"CN", "SM", "NDC", "RD_CN"}

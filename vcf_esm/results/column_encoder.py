@@ -1,0 +1,135 @@
+"""The text of our INFO fields for many SNVs at once: what `Encoder` writes, from arrays.
+
+A number that is missing is NaN.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from vcf_esm.base.arrays import Bools, Floats, Ints, Texts, join_columns, map_distinct
+from vcf_esm.effects.codons import THREE_LETTERS
+from vcf_esm.effects.snvs import SnvEffects
+from vcf_esm.results.encoder import FORMATS, keys_written_with
+from vcf_esm.results.fields import ALLELE_FIELDS, ENTRY_KEY, available
+from vcf_esm.scoring.table import Score
+from vcf_esm.vcf.header import decode
+
+_RESIDUE_NAMES = np.array([THREE_LETTERS.get(chr(code), "") for code in range(128)], bytes)
+_CONSEQUENCES = np.array(
+    [
+        ["synonymous_variant", "synonymous_variant&splice_region_variant"],
+        ["missense_variant", "missense_variant&splice_region_variant"],
+    ],
+    bytes,
+)
+
+
+class EntryColumns(NamedTuple):
+    """A row for each missense or synonymous entry, in the order of their SNVs."""
+
+    effects: SnvEffects
+    label: Texts
+    names: Texts
+    """The subfields from SYMBOL to MANE_SELECT."""
+    accession: Texts
+    protein_accession: Texts
+    role: Texts
+    status: Texts
+    flags: Texts
+    scores: dict[str, Floats]
+
+
+class ColumnEncoder:
+    def __init__(self, scores: Sequence[Score]) -> None:
+        self._scores = scores
+        self._fields = available(ALLELE_FIELDS, scores)
+
+    def allele_fields(self, values: dict[str, Texts | Floats], count: int) -> list[str]:
+        """Write each SNV's `Number=A` fields, up to `ESM=`. `values` are by the fields' sources."""
+        texts: dict[str, Texts] = {}
+        for key, type, _, source in self._fields:
+            name = source if isinstance(source, str) else source.name
+            if name in values:
+                number_format = FORMATS[type] if isinstance(source, str) else source.format
+                texts[key] = _as_texts(values[name], number_format)
+
+        is_written: dict[str, Bools] = {}
+        for key, text in texts.items():
+            for written in keys_written_with(key):
+                is_written[written] = is_written.get(written, False) | (text != b"")
+
+        columns: list[Texts | bytes] = []
+        for field in self._fields:
+            if field.key in is_written:
+                text = texts.get(field.key, np.array(b""))
+                value = np.where(text == b"", b".", text)
+                pair = np.strings.add(np.strings.add(f"{field.key}=".encode(), value), b";")
+                columns.append(np.where(is_written[field.key], pair, b""))
+        return _lines(join_columns([*columns, f"{ENTRY_KEY}=\n".encode()], count))
+
+    def entries(self, entries: EntryColumns) -> list[str]:
+        """Write each SNV's entries, with the subfields in the order of `ENTRY_SUBFIELDS`."""
+        effects = entries.effects
+        is_missense = effects.added != effects.removed
+        is_last = np.append(effects.snv[1:] != effects.snv[:-1], True)
+        residue = _whole_numbers(effects.residue + 1)
+        new_residue = np.where(is_missense, _RESIDUE_NAMES[effects.added], b"%3D")
+        base_change: list[Texts | bytes] = [effects.ref.view("S1"), b">", effects.alt.view("S1")]
+        residue_change = [_RESIDUE_NAMES[effects.removed], residue, new_residue]
+        added = [np.where(is_missense, b"/", b""), np.where(is_missense, effects.added.view("S1"), b"")]
+        subfields: list[list[Texts | bytes]] = [
+            [entries.label],
+            [b"1"],
+            [_CONSEQUENCES[is_missense.astype(int), effects.near_junction.astype(int)]],
+            [entries.names],
+            [entries.accession, b":c.", _whole_numbers(effects.coding_position), *base_change],
+            [entries.protein_accession, b":p.", *residue_change],
+            [residue],
+            [effects.removed.view("S1"), *added],
+            *self._score_subfields(entries, are_trained=False),
+            [b"|"],  # NMD and NMD_distance
+            [entries.status],
+            [entries.flags],
+            *self._score_subfields(entries, are_trained=True),
+            [b"||||"],  # Lost to Exons
+            [entries.role, np.where(is_last, b"\n", b",")],
+        ]
+        columns = [column for subfield in subfields for column in [b"|", *subfield]]
+        return _lines(join_columns(columns[1:], len(is_last)))
+
+    def _score_subfields(self, entries: EntryColumns, *, are_trained: bool) -> list[list[Texts | bytes]]:
+        subfields: list[list[Texts | bytes]] = []
+        for score in self._scores:
+            if score.is_trained == are_trained:
+                values = entries.scores.get(score.name)
+                subfields.append([] if values is None else [_as_texts(values, score.format)])
+        return subfields
+
+
+def _as_texts(values: Texts | Floats, number_format: str) -> Texts:
+    if values.dtype.kind == "S":
+        return values.astype(bytes, copy=False)
+    return map_distinct(_formatter(number_format), values, bytes)
+
+
+@lru_cache
+def _formatter(number_format: str) -> Callable[[float], bytes]:
+    """Give a function that writes a number. It remembers its answers, since scores have few digits."""
+
+    @lru_cache(2**16)
+    def text_of(value: float) -> bytes:
+        return b"" if isnan(value) else format(value, number_format).encode()
+
+    return text_of
+
+
+def _whole_numbers(values: Ints) -> Texts:
+    return map_distinct(b"%d".__mod__, values, bytes)
+
+
+def _lines(text: bytes) -> list[str]:
+    return decode(text).split("\n")[:-1]
