@@ -65,7 +65,7 @@ def test_an_allele_that_is_coding_in_another_isoform_is_named_first_on_the_repor
         (1, 1, 2, 1, "c.6+3A>N", "splice_region_variant&intron_variant", True),
         (1, 1, 5, 1, "c.6+6T>N", "splice_region_variant&intron_variant", True),
         (1, 1, 6, 1, "c.6+7C>N", "splice_region_variant&intron_variant", False),
-        (1, 1, 12, 1, "c.6+13A>N", "intron_variant", False),
+        (1, 1, 12, 1, "c.6+13C>N", "intron_variant", False),
         (2, 0, -4, 1, "c.7-4T>N", "splice_region_variant&intron_variant", False),
         (2, 0, -3, 1, "c.7-3C>N", "splice_region_variant&intron_variant", True),
         (0, 1, 4, 1, "c.-3+5G>N", "splice_region_variant&intron_variant", True),

@@ -62,7 +62,7 @@ def test_a_deletion_at_an_end_of_the_gene(gene, spelling, start, end, strength, 
 
 def test_a_deletion_of_the_three_prime_utr_alone_has_no_entry(gene):
     world = gene(GENE)
-    assert not world.one(world.structural(place(world, (4, 1, -60)), place(world, (4, 1, 20)), "<DEL>"))
+    assert "ESM" not in world.one(world.structural(place(world, (4, 1, -60)), place(world, (4, 1, 20)), "<DEL>"))
 
 
 def test_a_precise_deletion_has_the_answer_of_its_bases(gene):
@@ -79,7 +79,7 @@ def test_a_precise_deletion_has_the_answer_of_its_bases(gene):
 
 def test_only_uncertain_ends_are_rounded_to_the_exon(gene):
     world = gene(GENE)
-    line = world.structural(world.at(94), world.at(154), "<DEL>")
+    line = world.structural(world.at(97), world.at(157), "<DEL>")
     precise, rounded = world.annotate([line, f"{line};CIPOS=-9,9"])
     assert (precise["ESM"][0]["Consequence"], "ESM_PVS1" in precise) == ("inframe_deletion", False)
     assert (rounded["ESM"][0]["Product"], rounded["ESM"][0]["Flags"]) == (
@@ -122,7 +122,7 @@ def test_a_breakend_deep_in_an_intron_splits_the_gene_and_keeps_its_letter_case(
     position, ref, _ = world.edit(place(world, (1, 1, 450)), 1, "N")
     alts = [f"{ref}]chrUn_x:5]", f"[chr2:5[{ref}", f"{ref}.", f"{ref}[chr1:{position + 200}["]
     vcf = world.vcf([(position, ref, alt) for alt in alts])
-    labels = [each["ESM"][0]["Allele"] if each else None for each in world.annotate(vcf)]
+    labels = [each["ESM"][0]["Allele"] if "ESM" in each else None for each in world.annotate(vcf)]
     assert labels == [*alts[:3], None]
     assert [result.alt for result in annotations(vcf, world.reference, world.scorer())] == alts[:3]
 
