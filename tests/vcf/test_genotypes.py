@@ -26,7 +26,9 @@ def call(columns, alt="A", number=1):
         ("GT:DP .", "no call"),
         ("GT 0/2", "not carried"),
         ("GT 0/1/1", "het"),
-        ("DP 9", "no GT"),
+        ("DP 9 9", "no GT"),
+        ("DP 9", "het or hom"),
+        ("GT:AD ./.:20,20", "het or hom"),
     ],
 )
 def test_zygosity(columns, zygosity):

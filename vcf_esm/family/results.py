@@ -175,6 +175,17 @@ class Outcome(StrEnum):
     """There are too few sites, or they leave it open."""
 
 
+class Measure(StrEnum):
+    OPPOSITE_HOMOZYGOTES = auto()
+    """Sites where one is `0/0` and the other `1/1`, over the pair's heterozygous calls."""
+    MISSING_HOMOZYGOTES = auto()
+    """The share of one's homozygous calls that the other lacks, for VCFs that have no `0/0`."""
+    SHARED_VARIANTS = auto()
+    """The share of one's variants that the other has, for VCFs of rare variants."""
+    SAME_GENOTYPES = auto()
+    HETEROZYGOUS_X = auto()
+
+
 class SampleCheck(NamedTuple):
     """One check of the samples against the pedigree."""
 
@@ -183,6 +194,6 @@ class SampleCheck(NamedTuple):
     """A child and a parent, two samples that may be one person, or the one whose sex is checked."""
     outcome: Outcome
     measure: float | None
-    """For parentage, opposite homozygotes over heterozygous calls. For duplicates, the share of genotypes that
-    are the same. For sex, the share of the calls on X that are heterozygous."""
     sites: int
+    method: Measure = Measure.OPPOSITE_HOMOZYGOTES
+    """What `measure` is."""

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from sys import intern
 from typing import NamedTuple
 
 from vcf_esm.base.text import number, whole_number
 from vcf_esm.errors import UsageError
 from vcf_esm.vcf.callers import Convention, Format, Layout, format_of
-from vcf_esm.vcf.header import decode
 from vcf_esm.vcf.record import Record
 from vcf_esm.vcf.structural import structural_alleles
 
@@ -116,12 +116,13 @@ def genotypes_of(record: Record) -> list[Genotype]:
 def carried_alts(record: Record, places: Iterable[int]) -> set[int]:
     """List the numbers of the ALTs that any of these samples carries: all, if the record has no GT."""
     carried: set[int] = set()
-    for values in record.sample_values(places):
+    columns = list(record.sample_values(places))
+    for values in columns:
         if "GT" not in values:
             return set(range(1, len(record.alts) + 1))
         alleles = _alleles(values["GT"])
         carried.update(filter(None, alleles))
-        if set(alleles) == {None} and _is_only_samples_call(record, values):
+        if len(columns) == 1 and set(alleles) == {None} and _is_only_samples_call(record, values):
             carried.add(1)
     return carried
 
@@ -130,10 +131,16 @@ def calls_of(record: Record, alt_number: int, samples: Mapping[str, int]) -> lis
     """Read what each sample's column says of one ALT. `samples` gives each one's place, from 0."""
     calls = []
     format_ = None
+    may_be_alone = len(samples) == 1
     for sample, values in zip(samples, record.sample_values(samples.values()), strict=True):
         if format_ is None:
-            format_ = format_of(tuple(values), record.alts[0].startswith("<") and "IMPRECISE" in record.info)
-        calls.append(_call(sample, values, format_, record, alt_number))
+            format_ = format_of(
+                tuple(values), record.alts[0].startswith("<") and record.has_flag("IMPRECISE")
+            )
+        call = _call(sample, values, format_, record, alt_number)
+        if may_be_alone and call.zygosity in (NO_CALL, NO_GENOTYPE) and _is_only_samples_call(record, values):
+            call = call._replace(zygosity=HET_OR_HOM)
+        calls.append(call)
     return calls
 
 
@@ -162,8 +169,6 @@ def _call(sample: str, values: _Values, format_: Format, record: Record, alt_num
     genotype = _genotype(values)
     zygosity, haplotypes = _carriage(genotype.alleles, alt_number)
     alt_reads, all_reads = _reads(values, format_, record, alt_number)
-    if zygosity in (NO_CALL, NO_GENOTYPE) and _is_only_samples_call(record, values):
-        zygosity = HET_OR_HOM
 
     depth = all_reads
     for key in format_.depth_keys:
@@ -206,8 +211,7 @@ def _is_only_samples_call(record: Record, values: _Values) -> bool:
     A `./.` is also what is left of a relative's variant when one sample is cut out of a joint VCF. So it counts
     only for a structural allele, or where reads show the ALT.
     """
-    cells = bytes(record).split(b"\t", 10)
-    if len(cells) != 10 or len(record.alts) != 1 or decode(cells[6]) not in _PASSED:
+    if len(record.alts) != 1 or record.failed_filters or len(list(islice(record.sample_values(), 2))) > 1:
         return False
     if record.value("AC") == "0" or _given(values, "CN") or "0" in values.get("GT", ""):
         return False
