@@ -20,7 +20,6 @@ from vcf_esm.evaluate.variants import (
 )
 from vcf_esm.knowledge.clinvar import significance_in_words, unescaped
 from vcf_esm.knowledge.external import ExternalReader
-from vcf_esm.pipeline.entry import records_of
 from vcf_esm.pipeline.finder import RecordFinder
 from vcf_esm.results.decoder import decode_allele_fields
 from vcf_esm.results.fields import OWN_KEYS
@@ -116,7 +115,7 @@ def _computed(
         # The model is spared the records that no figure would use.
         finder = RecordFinder(reader, annotator.mapper, wanted=lambda record: key(record) in results)
         for batch in annotator.scored(finder):
-            for mapped in records_of(batch):
+            for mapped in batch:
                 results[key(mapped.record)] = {one.number - 1: one for one in annotator.results(mapped)}
     found.notes += annotator.warnings
     return [results[key(record)] for record in records]

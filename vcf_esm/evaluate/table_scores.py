@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
 
-from vcf_esm.acmg.points import ESM1B_BANDS, Bands
+from vcf_esm.acmg.points import Bands
 from vcf_esm.alignments.second_stage import shipped_stage
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.tables import Table, column_key
@@ -133,9 +133,9 @@ def _written(table: Table, rows: Sequence[int], titles: dict[str, str], scorer: 
         if marks[row] == "1":
             scores[ALIGNED] = 1
         own_bands = aligned_bands if ALIGNED in scores else bands
-        basis = "LLR" if own_bands is ESM1B_BANDS else "PATH"
-        if own_bands and basis in scores:
-            scores[POINTS] = own_bands.points(scores[basis])
+        points = own_bands.points_of(scores) if own_bands else None
+        if points is not None:
+            scores[POINTS] = points
         scored.append(RowScores(scores))
     return scored
 

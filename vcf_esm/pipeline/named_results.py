@@ -7,13 +7,15 @@ from vcf_esm.pipeline.name_table import NamedRow, map_alone
 from vcf_esm.results.types import AlleleResult, IsoformResult
 
 
-def results_of_rows(annotator: Annotator, rows: Sequence[NamedRow]) -> list[AlleleResult | None]:
+def results_of_rows(
+    annotator: Annotator, rows: Sequence[NamedRow], *, compute: bool = True
+) -> list[AlleleResult | None]:
     """Map and score each row's allele. A row gets None if it has no allele, or one far from coding exons."""
     records = {place: row.record for place, row in enumerate(rows) if row.record}
     # In the genome's order, each gene and each protein's scores are read once.
     places = sorted(records, key=lambda place: (records[place].contig, records[place].position))
     mapped = [map_alone(annotator.mapper, records[place]) for place in places]
-    annotator.score(mapped)
+    annotator.score(mapped, compute=compute)
     results: list[AlleleResult | None] = [None] * len(rows)
     for place, record in zip(places, mapped, strict=True):
         if record.alleles:
