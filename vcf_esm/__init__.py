@@ -1,7 +1,7 @@
 """Score the coding variants of a VCF on every protein isoform with ESM protein language models."""
 
 from importlib import import_module
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from vcf_esm.commands.annotate import annotate, annotations
 from vcf_esm.commands.export import export
@@ -18,7 +18,15 @@ from vcf_esm.results.types import AlleleResult, GeneResult, IsoformResult, Sprea
 from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.version import __version__
 
+if TYPE_CHECKING:
+    from vcf_esm.commands.shortlist import shortlist, write_report
+    from vcf_esm.pipeline.name_columns import TableLayout
+    from vcf_esm.prioritize.candidate import Candidate, Site
+    from vcf_esm.prioritize.request import ReportOptions
+    from vcf_esm.prioritize.results import RankedGene, RankedVariant, Shortlist
+
 __all__ = [
+    "shortlist", "write_report", "TableLayout", "Candidate", "Site", "ReportOptions", "RankedGene", "RankedVariant", "Shortlist",
     "AlleleResult",
     "GeneResult",
     "IsoformResult",
@@ -40,8 +48,23 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """`vcf_esm.evaluate` is imported on first use: its libraries take longer to load than most runs take."""
-    if name != "evaluate":
+# These take longer to import than a short run of `annotate` takes, so each is imported on first use.
+_MODULES = {
+    "shortlist": "commands.shortlist",
+    "write_report": "commands.shortlist",
+    "ReportOptions": "prioritize.request",
+    "Shortlist": "prioritize.results",
+    "RankedGene": "prioritize.results",
+    "RankedVariant": "prioritize.results",
+    "Candidate": "prioritize.candidate",
+    "Site": "prioritize.candidate",
+    "TableLayout": "pipeline.name_columns",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "evaluate":
+        return import_module(f"{__name__}.evaluate")
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return import_module(f"{__name__}.{name}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,159 +1,160 @@
-"""The commands whose output people read: report, explain and plot."""
+"""The `report` command."""
 
 import gc
-from pathlib import Path
-from typing import Annotated
+import shlex
+import sys
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from vcf_esm.base.progress import log
-from vcf_esm.base.text import counted
 from vcf_esm.cli import options
-from vcf_esm.cli.groups import ReferenceOptions, RulesOptions, ScorerOptions
+from vcf_esm.cli.groups import ReferenceOptions, ScorerOptions
+from vcf_esm.cli.name_options import NameColumns, Sheet, table_layout
 from vcf_esm.errors import UsageError
 
-_FILTERS = "Candidates"
+_PATIENT, _FILTERS, _MODEL = "The patient", "Candidates", "The model's work"
+
+Ped = Annotated[
+    str | None,
+    Option(
+        "--ped",
+        metavar="FILE",
+        help="The family, as a PED file: who is affected, their sex and their parents.",
+        show_default="the VCF's ##PEDIGREE lines",
+        rich_help_panel=_PATIENT,
+    ),
+]
+Hpo = Annotated[
+    list[str] | None,
+    Option(
+        "--hpo",
+        metavar="FILE|LIST",
+        help="The phenotype: HP:0001250,HP:0001263, or a file of IDs or names, a table by sample, or a "
+        "phenopacket.",
+        rich_help_panel=_PATIENT,
+    ),
+]
+Samples = Annotated[
+    list[str] | None,
+    Option(
+        "--sample",
+        "-s",
+        metavar="NAME",
+        help="Only what this sample carries, beside its relatives' genotypes. May be repeated.",
+        show_default="everyone in the pedigree",
+        rich_help_panel=_PATIENT,
+    ),
+]
+Genes = Annotated[
+    str | None,
+    Option("--genes", metavar="FILE|LIST", help="Only these genes: a panel, or TP53,BRCA1.", rich_help_panel=_FILTERS),
+]
+MaxFrequency = Annotated[
+    float | None,
+    Option(
+        "--max-frequency",
+        "--max-af",
+        metavar="SHARE",
+        help="Leave out what is commoner in the population, unless ClinVar has it as pathogenic. 1 keeps all.",
+        show_default="0.05, and 1 for a table of names",
+        rich_help_panel=_FILTERS,
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="KEY", help="Show this INFO key, or CSQ/KEY. May be repeated."),
+]
+TopGenes = Annotated[
+    str | None,
+    Option(
+        "--top-genes",
+        metavar="N|all",
+        help="Run the model for the missense changes and in-frame indels of each proband's leading genes.",
+        show_default="50 for a raw VCF, 0 for an annotated one, all for a table of names",
+        rich_help_panel=_MODEL,
+    ),
+]
+AllIsoforms = Annotated[
+    bool,
+    Option(
+        "--all-isoforms",
+        help="In those genes, score every isoform, and not only the one that a row shows.",
+        rich_help_panel=_MODEL,
+    ),
+]
 
 
 def report(
     reference: ReferenceOptions,
-    vcf: Annotated[
-        str, Argument(metavar="ANNOTATED", help="The output of `vcf-esm annotate`; - is standard input.")
+    scorer: ScorerOptions,
+    inputs: Annotated[
+        list[str],
+        Argument(metavar="IN...", help="VCFs, raw or annotated, or one table of names; - is standard input."),
     ],
     output: Annotated[str, Option("--output", "-o", metavar="OUT.html", help="The page.")],
     tsv: Annotated[
         str | None, Option("--tsv", metavar="FILE", help="The table; may be .csv.", show_default="OUT.tsv")
     ] = None,
-    no_tsv: Annotated[bool, Option("--no-tsv", help="Write only the page.")] = False,
-    ped: Annotated[
-        str | None,
-        Option(
-            metavar="FILE",
-            help="The family, as a PED file: who is affected, their sex and their parents.",
-            show_default="the VCF's ##PEDIGREE lines",
-            rich_help_panel=_FILTERS,
-        ),
+    no_tsv: Annotated[bool, Option("--no-tsv", help="Write no table.")] = False,
+    json: Annotated[
+        str | None, Option("--json", metavar="FILE", help="Write the shortlists and their evidence as JSON.")
     ] = None,
-    samples: Annotated[
-        list[str] | None,
-        Option(
-            "--sample",
-            "-s",
-            metavar="NAME",
-            help="Only what this sample carries, beside its relatives' genotypes. May be repeated.",
-            show_default="all",
-            rich_help_panel=_FILTERS,
-        ),
-    ] = None,
-    genes: Annotated[
-        str | None,
-        Option(
-            metavar="FILE|LIST", help="Only these genes: a file, or TP53,BRCA1.", rich_help_panel=_FILTERS
-        ),
-    ] = None,
-    max_frequency: Annotated[
-        float | None,
-        Option(
-            "--max-frequency",
-            "--max-af",
-            metavar="SHARE",
-            help="Leave out what is commoner in the population, such as 0.01, unless ClinVar has it as "
-            "pathogenic.",
-            rich_help_panel=_FILTERS,
-        ),
-    ] = None,
-    frequency_fields: Annotated[
-        list[str] | None,
-        Option(
-            "--frequency-field",
-            metavar="KEY",
-            help="An INFO key, or CSQ/KEY, that holds a population frequency. May be repeated.",
-            show_default="those of gnomAD, ExAC, TOPMed, 1000 Genomes and ESP",
-            rich_help_panel=_FILTERS,
-        ),
-    ] = None,
-    cache: options.Cache = None,
+    columns: Columns = None,
+    stats: options.Stats = None,
+    ped: Ped = None,
+    hpo: Hpo = None,
+    samples: Samples = None,
+    genes: Genes = None,
+    max_frequency: MaxFrequency = None,
+    frequency_fields: options.FrequencyFields = None,
+    transcripts: options.Transcripts = None,
+    top_genes: TopGenes = None,
+    all_isoforms: AllIsoforms = False,
+    name_columns: NameColumns = None,
+    sheet: Sheet = None,
 ) -> None:
-    """Rank the candidates of an annotated VCF in one offline HTML page, and a TSV."""
-    from vcf_esm.report import review
-    from vcf_esm.report.selection import Filters
+    """Rank a family's variants, or a list of them, in one offline HTML page and a TSV."""
+    from vcf_esm.commands import shortlist
+    from vcf_esm.report.terminal import summary
 
     if no_tsv and tsv is not None:
         raise UsageError("give --tsv or --no-tsv, not both")
-    table: str | Path | None = None if no_tsv else tsv or review.table_beside(output)
-    # All that is read stays in use to the end, so looking for garbage among it is time lost.
-    gc.disable()
-    views = review.report(
-        vcf,
+    table = tsv or not no_tsv
+    # Most of what is read stays in use to the end, so looking for garbage often is time lost.
+    gc.set_threshold(200_000, 20, 20)
+    found = shortlist.write_report(
+        inputs,
         output,
         reference,
-        cache,
-        table=table,
-        filters=Filters(samples or (), genes, max_frequency, frequency_fields or (), ped),
+        scorer,
+        tsv=table,
+        json=json,
+        stats=stats,
+        command=shlex.join(["vcf-esm", *sys.argv[1:]]),
+        ped=ped,
+        hpo=hpo[0] if hpo and len(hpo) == 1 else hpo or None,
+        samples=samples,
+        genes=genes,
+        transcripts=transcripts,
+        max_frequency=max_frequency,
+        frequency_fields=frequency_fields,
+        columns=columns,
+        top_genes=_count_or_all(top_genes),
+        all_isoforms=all_isoforms,
+        layout=table_layout(name_columns, sheet),
     )
     gc.freeze()
-    log.info(f"{counted(views.selection.records, 'record')} read. {views.of_all}")
-    if used := views.selection.known.fields_used:
-        log.info(" ".join(f"Read {what} from {', '.join(fields)}." for what, fields in used.items()))
-    log.info(f"Wrote {output}" + (f" and {table}." if table else "."))
+    log.info(summary(found))
+    written = [str(path) for path in (output, shortlist.table_path(output, table), json) if path]
+    log.info(f"Wrote {' and '.join(written)}.")
 
 
-def explain(
-    reference: ReferenceOptions,
-    scorer: ScorerOptions,
-    rules: RulesOptions,
-    variant: Annotated[
-        list[str],
-        Argument(
-            metavar="VARIANT",
-            help="Such as chr18-31592974-G-A, 'chr18:31592974 G>A', TTR:p.Val50Met, TTR:V50M or "
-            "'TTR:c.148G>A'. Quote what has > * or brackets.",
-        ),
-    ],
-    transcripts: options.Transcripts = None,
-) -> None:
-    """Show one variant's scores on every isoform, with evidence and cautions."""
-    from rich.console import Console
-
-    from vcf_esm.report.explain import explain as explanation
-
-    shown = explanation(
-        " ".join(variant),
-        reference,
-        scorer,
-        transcripts=transcripts,
-        rules=rules,
-    )
-    Console().print(shown)
-
-
-def plot(
-    reference: ReferenceOptions,
-    scorer: ScorerOptions,
-    gene: Annotated[str, Argument(metavar="GENE", help="A symbol, a gene ID or a transcript ID.")],
-    output: Annotated[
-        str | None,
-        Option("--output", "-o", metavar="OUT", help="Ends in .png, .svg or .pdf.", show_default="GENE.png"),
-    ] = None,
-    isoforms: Annotated[
-        str,
-        Option(
-            metavar="LIST",
-            help="These transcripts; the others are compared with the first.",
-            show_default="the reporting one and other complete proteins, 8 at most",
-        ),
-    ] = "",
-    transcripts: options.Transcripts = None,
-) -> None:
-    """Draw a heat map of each isoform of a gene, and the differences between them."""
-    from vcf_esm.report.plot import plot as plot_gene
-
-    written = plot_gene(
-        gene,
-        output,
-        reference,
-        scorer,
-        isoforms=isoforms.replace(",", " ").split(),
-        transcripts=transcripts,
-    )
-    log.info(f"Wrote {written}.")
+def _count_or_all(text: str | None) -> int | Literal["all"] | None:
+    if text is None:
+        return None
+    if text.strip().lower() == "all":
+        return "all"
+    if not text.strip().isdecimal():
+        raise UsageError(f"--top-genes {text}: give a whole number from 0, or all")
+    return int(text)

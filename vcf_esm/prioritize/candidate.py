@@ -39,6 +39,8 @@ class Site:
     """What a symbolic ALT or a breakend is in the samples that carry it here."""
     recurrence: Mapping[str, Recurrence] = field(default_factory=dict)
     """For each carrier in whose VCF many unrelated samples have it too."""
+    has_standard_numbering: bool = True
+    """False on hg19's chrM, which is another sequence than the one that mitochondrial names count on."""
 
     @property
     def name(self) -> str:
@@ -204,6 +206,11 @@ class Candidate:
     def takes_whole_gene(self) -> bool:
         """Whether it deletes or copies all of the gene."""
         return self.change.consequence in _WHOLE_GENE
+
+    @property
+    def is_in_rna_gene(self) -> bool:
+        """Whether another tool places it in an exon of its gene, which makes no protein."""
+        return not self.status and self.gene in self.site.external.non_coding_exon_of
 
     @property
     def lacks_score(self) -> bool:

@@ -143,6 +143,7 @@ class Omission(StrEnum):
     NON_CODING_ALT = auto()
     NO_PROTEIN_CHANGE = auto()
     COMMON = auto()
+    COMMON_NON_CODING = auto()
     NOT_CARRIED = auto()
     NOT_CALLED = auto()
     OUTSIDE_PANEL = auto()
@@ -152,7 +153,7 @@ class Omission(StrEnum):
 
 class InputFile(NamedTuple):
     role: str
-    """`variants`, `pedigree`, `phenotype` or `panel`."""
+    """`variants`, `pedigree`, `phenotype`, `panel` or `transcripts`."""
     name: str
     sha256: str
     """Empty for a pipe."""
