@@ -26,17 +26,23 @@ if TYPE_CHECKING:
     from vcf_esm.prioritize.results import RankedGene, RankedVariant, Shortlist
 
 __all__ = [
-    "shortlist", "write_report", "TableLayout", "Candidate", "Site", "ReportOptions", "RankedGene", "RankedVariant", "Shortlist",
     "AlleleResult",
+    "Candidate",
     "GeneResult",
     "IsoformResult",
     "Limits",
+    "RankedGene",
+    "RankedVariant",
     "Reference",
+    "ReportOptions",
     "Rules",
     "Scorer",
     "Sensitivity",
+    "Shortlist",
+    "Site",
     "Spread",
     "Summary",
+    "TableLayout",
     "VcfEsmError",
     "__version__",
     "annotate",
@@ -44,7 +50,9 @@ __all__ = [
     "export",
     "precompute",
     "score",
+    "shortlist",
     "to_frame",
+    "write_report",
 ]
 
 

@@ -48,7 +48,12 @@ Samples = Annotated[
 ]
 Genes = Annotated[
     str | None,
-    Option("--genes", metavar="FILE|LIST", help="Only these genes: a panel, or TP53,BRCA1.", rich_help_panel=_FILTERS),
+    Option(
+        "--genes",
+        metavar="FILE|LIST",
+        help="Only these genes: a panel, or TP53,BRCA1.",
+        rich_help_panel=_FILTERS,
+    ),
 ]
 MaxFrequency = Annotated[
     float | None,

@@ -29,7 +29,9 @@ def shortlist(
     **options: Unpack[ReportOptions],
 ) -> tuple[Shortlist, ...]:
     """Rank each proband's candidates. `inputs` are one or more VCFs, raw or annotated, or a table of names."""
-    found, _ = _prioritize(Request(_listed(inputs), options), reference or Reference(), scorer or Scorer(), None)
+    found, _ = _prioritize(
+        Request(_listed(inputs), options), reference or Reference(), scorer or Scorer(), None
+    )
     return found.shortlists
 
 
@@ -97,7 +99,9 @@ def _prioritize(
     return found, analysis.annotation.scored_with
 
 
-def _check_outputs(request: Request, reference: Reference, page: StrPath, others: list[StrPath | None]) -> None:
+def _check_outputs(
+    request: Request, reference: Reference, page: StrPath, others: list[StrPath | None]
+) -> None:
     if not is_stream(page) and Path(page).suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{page}: the report's name must end in .html; --tsv names the table")
     if [page, *others].count("-") > 1:

@@ -147,7 +147,9 @@ class CandidateBuilder:
             if joint.gene_id == gene.gene_id:
                 by_partners[joint.partners].append(joint)
         return tuple(
-            self.of_gene(site, summarize_gene(GeneChanges(gene.transcript, joints), self.rules), gene.transcript)
+            self.of_gene(
+                site, summarize_gene(GeneChanges(gene.transcript, joints), self.rules), gene.transcript
+            )
             for joints in by_partners.values()
         )
 

@@ -84,7 +84,9 @@ def read_vcfs(
     return findings
 
 
-def read_names(path: StrPath, annotator: Annotator, builder: CandidateBuilder, options: ReportOptions) -> Findings:
+def read_names(
+    path: StrPath, annotator: Annotator, builder: CandidateBuilder, options: ReportOptions
+) -> Findings:
     """Give each row of a table of names one candidate, or keep the reason why it has none."""
     table = read_name_table(path, annotator.mapper, options.get("layout"))
     external = ExternalReader(Header([], "#CHROM"), knowledge=builder.knowledge)
@@ -142,7 +144,9 @@ def _external_readers(
                 lent.append(header.info_lines[found.partition("/")[0]])
                 break
     return [
-        ExternalReader(Header([*header.meta_lines, *lent], header.column_line), frequency_fields, knowledge, columns)
+        ExternalReader(
+            Header([*header.meta_lines, *lent], header.column_line), frequency_fields, knowledge, columns
+        )
         for header in headers
     ]
 

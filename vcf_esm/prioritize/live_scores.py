@@ -77,5 +77,7 @@ def _with_scores(candidate: Candidate, entries: list[Entry], builder: CandidateB
     reporting = candidate.change.transcript if candidate.reports else ""
     gene = summarize_gene(GeneChanges(reporting, isoforms), builder.rules)
     change = next(isoform for isoform in gene.isoforms if isoform.transcript == candidate.change.transcript)
-    updated = replace(candidate, change=change, isoforms=gene.isoforms, status=gene.status, spread=gene.spread)
+    updated = replace(
+        candidate, change=change, isoforms=gene.isoforms, status=gene.status, spread=gene.spread
+    )
     return builder.with_evidence(updated)

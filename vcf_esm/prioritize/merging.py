@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from vcf_esm.family.quality import is_sound
+from vcf_esm.family.recurrence import Recurrence
 from vcf_esm.prioritize.candidate import Candidate, Site
 from vcf_esm.prioritize.results import Omission
 from vcf_esm.prioritize.samples import Samples
@@ -62,7 +63,8 @@ def _merged(same: list[Candidate], samples: Samples) -> Candidate:
         return any(name in samples.probands for name in carriers), not candidate.site.fails_filter
 
     first = max(same, key=preference)
-    calls, recurrence = defaultdict(list), {}
+    calls = defaultdict(list)
+    recurrence: dict[str, Recurrence] = {}
     for candidate in same:
         site = candidate.site
         recurrence.update(site.recurrence)

@@ -49,7 +49,9 @@ class Panel:
             is_loss = span.type is StructuralType.DELETION
         else:
             return None
-        hit = (each for each in self._regions if each.is_hit(site.contig, span.start, span.end, is_loss=is_loss))
+        hit = (
+            each for each in self._regions if each.is_hit(site.contig, span.start, span.end, is_loss=is_loss)
+        )
         return next(hit, None)
 
     def notes(self, candidates: Iterable[Candidate]) -> Iterator[str]:

@@ -114,10 +114,14 @@ def examine(
 def rank_genes(patient: Patient, genes: Sequence[GeneHits], weights: Weights) -> Shortlist:
     ranked = [_ranked_gene(patient, gene, weights) for gene in genes]
     ranked.sort(key=lambda gene: (-gene.score, gene.gene))
-    return Shortlist(patient.name, _with_ranks(ranked), patient.family, patient.phenotype.terms, patient.checks)
+    return Shortlist(
+        patient.name, _with_ranks(ranked), patient.family, patient.phenotype.terms, patient.checks
+    )
 
 
-def rank_list(patient: Patient, candidates: Sequence[Candidate], panel: Panel | None, weights: Weights) -> Shortlist:
+def rank_list(
+    patient: Patient, candidates: Sequence[Candidate], panel: Panel | None, weights: Weights
+) -> Shortlist:
     """Rank a table of names row by row, by each variant's own evidence and any phenotype."""
     variants = []
     for candidate in candidates:
@@ -138,7 +142,9 @@ def _pathogenicity(candidate: Candidate) -> float:
 
 def _facts(hit: ProbandHit) -> AlleleFacts:
     site, call = hit.candidate.site, hit.own_call
-    return AlleleFacts(hit.candidate, is_weak(site, call), call is not None and call.sample in site.recurrence)
+    return AlleleFacts(
+        hit.candidate, is_weak(site, call), call is not None and call.sample in site.recurrence
+    )
 
 
 def _strongest_first(hits: list[ProbandHit], weights: Weights) -> list[ProbandHit]:
@@ -169,7 +175,9 @@ def _ranked_gene(patient: Patient, gene: GeneHits, weights: Weights) -> RankedGe
             # The calls leave the proband's genotype open, so the allele is weighed by itself.
             explanation = Explanation((place,), [_facts(hit)], None, gene.diseases.match(None))
             parts = explanation.parts(weights)
-        variant = _in_family(_variant(patient, hit.candidate, parts, explanation.gene), gene, place, explanation)
+        variant = _in_family(
+            _variant(patient, hit.candidate, parts, explanation.gene), gene, place, explanation
+        )
         variants.append(variant)
         for record in hit.same_event:
             caution = Caution(CautionKind.SAME_EVENT, (hit.candidate.site.name,))
@@ -196,7 +204,9 @@ def _in_family(variant: RankedVariant, gene: GeneHits, place: int, best: Explana
         cautions += joint_cautions(hit.candidate, [hit.own_call], is_superseded=False)
         recurrence = hit.candidate.site.recurrence.get(hit.own_call.sample)
         if recurrence:
-            cautions.append(Caution(CautionKind.RECURRENT, (str(recurrence.carriers), str(recurrence.families))))
+            cautions.append(
+                Caution(CautionKind.RECURRENT, (str(recurrence.carriers), str(recurrence.families)))
+            )
     if gene.segregation is None or best.segregation is None:
         return replace(variant, calls=hit.calls, cautions=tuple(cautions))
 

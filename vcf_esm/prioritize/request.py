@@ -96,7 +96,9 @@ class Request:
                 yield role, value
 
 
-def describe_inputs(request: Request, everyone: Collection[str], family: Collection[str]) -> tuple[InputFile, ...]:
+def describe_inputs(
+    request: Request, everyone: Collection[str], family: Collection[str]
+) -> tuple[InputFile, ...]:
     """Name each input with its checksum."""
     described = []
     for role, path in request.files():

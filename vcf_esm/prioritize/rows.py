@@ -41,7 +41,10 @@ def select(
 
 
 def make_rows(
-    candidates: Iterable[Candidate], shown: Sequence[str], probands: Sequence[str], omissions: Counter[Omission]
+    candidates: Iterable[Candidate],
+    shown: Sequence[str],
+    probands: Sequence[str],
+    omissions: Counter[Omission],
 ) -> tuple[Row, ...]:
     """List what the shown samples carry, group by group."""
     places = {name: place for place, name in enumerate(shown)}
@@ -79,7 +82,11 @@ def _why_filtered(candidate: Candidate, panel: Panel | None, max_frequency: floa
     if external.is_commoner_than(max_frequency):
         return Omission.COMMON
     # An allele that is listed only for where it lies must be rare.
-    is_listed_by_place = set(candidate.alerts) <= {Alert.MITOCHONDRIAL, Alert.SPLICE_REGION, Alert.NON_CODING_GENE}
+    is_listed_by_place = set(candidate.alerts) <= {
+        Alert.MITOCHONDRIAL,
+        Alert.SPLICE_REGION,
+        Alert.NON_CODING_GENE,
+    }
     if not candidate.status and is_listed_by_place and not candidate.list_row and max_frequency < 1:
         return Omission.COMMON_NON_CODING if external.is_commoner_than(COMMON) else None
     return None
@@ -106,11 +113,11 @@ def _ranked(rows: list[Row], probands: set[str]) -> list[Row]:
 
     def order(row: Row) -> tuple[object, ...]:
         site = row.candidate.site
-        judged = [call for call in row.carriers if call.sample in probands] or row.carriers or [None]
+        judged = [call for call in row.carriers if call.sample in probands] or row.carriers
         return (
             row.is_superseded,
             site.external.is_commoner_than(COMMON),
-            all(is_weak(site, call) for call in judged),
+            all(is_weak(site, call) for call in judged) if judged else site.fails_filter,
             -row.candidate.change.scores[lead] if has_lead else 0,
             _order_in_group(row),
         )

@@ -148,11 +148,12 @@ def analyse(request: Request, reference: Reference, scorer: Scorer) -> Analysis:
         )
         annotator, scored_with = annotation.annotator, annotation.scored_with
         mapper = annotator.mapper if annotator else None
+        index = mapper.index if mapper else None
         hpo = Hpo.open(scorer.folders)
         phenotypes = _phenotypes(request, hpo, samples)
         builder = CandidateBuilder(mapper, scored_with.knowledge, scored_with.run.rules, hpo)
         genes = options.get("genes")
-        panel = None if genes is None else Panel(genes, mapper and mapper.index, hpo, annotation.assembly)
+        panel = None if genes is None else Panel(genes, index, hpo, annotation.assembly)
 
         checker = SampleChecker([samples.families[name] for name in samples.probands], annotation.assembly)
         if is_list and annotator:
@@ -170,9 +171,21 @@ def analyse(request: Request, reference: Reference, scorer: Scorer) -> Analysis:
     candidates = select(candidates, panel, max_frequency, findings.omissions)
     if not is_list:
         candidates = [builder.with_evidence(candidate) for candidate in candidates]
-    patients = [_patient(name, samples, PhenotypeScorer(hpo, own.terms), checker) for name, own in phenotypes.items()]
+    patients = [
+        _patient(name, samples, PhenotypeScorer(hpo, own.terms), checker) for name, own in phenotypes.items()
+    ]
     return Analysis(
-        request, annotation, builder, hpo, samples, panel, patients, findings, candidates, max_frequency, top_genes
+        request,
+        annotation,
+        builder,
+        hpo,
+        samples,
+        panel,
+        patients,
+        findings,
+        candidates,
+        max_frequency,
+        top_genes,
     )
 
 

@@ -170,7 +170,11 @@ def _predicted_points(candidate: Candidate) -> float:
 def _other_effect(candidate: Candidate) -> float:
     """Give the points of a change that has no predicted protein on the reporting transcript."""
     alerts = candidate.alerts
-    if Alert.SPLICE_AI in alerts or Alert.HIGH_IMPACT in alerts or candidate.change.status == Status.STRUCTURAL:
+    if (
+        Alert.SPLICE_AI in alerts
+        or Alert.HIGH_IMPACT in alerts
+        or candidate.change.status == Status.STRUCTURAL
+    ):
         return 2
     if Alert.CLINVAR in alerts or Alert.PANEL_REGION in alerts or Alert.NON_CODING_GENE in alerts:
         return 0

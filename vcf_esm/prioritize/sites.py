@@ -43,7 +43,7 @@ class SiteReader:
 
         readings: dict[StructuralAllele | None, dict[str, Call]] = {}
         if stated and calls:
-            readings |= self._structural_readings(record, alt_number, calls, chromosome)
+            readings.update(self._structural_readings(record, alt_number, calls, chromosome).items())
         if not readings:
             readings[stated] = self._against_ploidy(calls, chromosome, alt, stated)
         return [
@@ -89,7 +89,9 @@ class SiteReader:
                 continue
             for name, own in own_alleles.items():
                 # A carrier of unknown copy number may have what a relative has.
-                is_open = own and own.type is StructuralType.COPY_NUMBER and name not in self._samples.probands
+                is_open = (
+                    own and own.type is StructuralType.COPY_NUMBER and name not in self._samples.probands
+                )
                 if read[name].may_carry and own != allele and not is_open:
                     read[name] = read[name]._replace(zygosity=NOT_CARRIED, alt_reads=None, fraction=None)
             readings[allele] = read

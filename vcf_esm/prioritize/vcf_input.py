@@ -82,7 +82,9 @@ def allele_key(contig: str, position: int, ref: str, alt: str) -> AlleleKey:
 class VcfInput:
     """One VCF, which is read once."""
 
-    def __init__(self, reader: VcfReader, run: Run | None, external: ExternalReader, reading: Reading) -> None:
+    def __init__(
+        self, reader: VcfReader, run: Run | None, external: ExternalReader, reading: Reading
+    ) -> None:
         """`run` is the one whose fields the VCF has; None if it is to be annotated."""
         self._reader, self._run, self._external, self._reading = reader, run, external, reading
         self._header = printable_header(reader.header)
@@ -128,7 +130,9 @@ class VcfInput:
                 try:
                     results, was_split = decoder.decode(record)
                 except ValueError as error:
-                    reason = f"its ESM fields do not fit the record and the header ({error}). Annotate it again"
+                    reason = (
+                        f"its ESM fields do not fit the record and the header ({error}). Annotate it again"
+                    )
                     raise block.fault(row, reason) from None
                 self._add(record, results, was_split)
 
@@ -159,7 +163,9 @@ class VcfInput:
             self._records_counted += 1
             self._found.omissions[Omission.COMMON] += len(numbers)
         for number in numbers:
-            self._found.common.add(allele_key(record.contig, record.position, record.ref, record.alts[number - 1]))
+            self._found.common.add(
+                allele_key(record.contig, record.position, record.ref, record.alts[number - 1])
+            )
         return True
 
     def _add(self, record: Record, results: Sequence[AlleleResult | None], was_split: bool = False) -> None:

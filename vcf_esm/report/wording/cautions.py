@@ -57,9 +57,12 @@ _FIXED: dict[CautionKind | Flag, Wording] = {
         "A tool changed the record's ALTs after annotation, and its per-isoform entries cannot be matched to "
         "this one. Annotate the VCF again.",
     ),
-    CautionKind.NO_NEW_STOP: Wording("no new stop", "The new frame meets no stop before the transcript ends."),
+    CautionKind.NO_NEW_STOP: Wording(
+        "no new stop", "The new frame meets no stop before the transcript ends."
+    ),
     CautionKind.CLINVAR_OF_THE_SITE: Wording(
-        "ClinVar of the site", "The ClinVar status is given for a site with several ALTs, and may be another ALT's."
+        "ClinVar of the site",
+        "The ClinVar status is given for a site with several ALTs, and may be another ALT's.",
     ),
     CautionKind.REMARK_ON_THE_NAME: Wording("check the name", "{0}"),
     CautionKind.JOINT_PHASE_UNKNOWN: Wording(
@@ -165,7 +168,9 @@ def _wording(caution: Caution, candidate: Candidate) -> Wording:
     if kind is CautionKind.AGAINST_PANEL:
         words = dict.fromkeys(_PANEL_WORDS.get(Mode(mode), _plain(mode)) for mode in details)
         modes = " or ".join(sorted(words))
-        return Wording(f"panel: {modes}", f"The panel has this gene's disease as {modes}, which this does not fit.")
+        return Wording(
+            f"panel: {modes}", f"The panel has this gene's disease as {modes}, which this does not fit."
+        )
     return _about_neighbours(caution, candidate) if details else _about_candidate(kind, candidate)
 
 
