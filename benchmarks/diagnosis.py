@@ -21,7 +21,7 @@ from scipy.optimize import minimize
 
 from vcf_esm import Reference, Scorer
 from vcf_esm.base.folders import CacheFolders
-from vcf_esm.commands.imports import import_hpo
+from vcf_esm.knowledge.hpo_store import import_hpo
 from vcf_esm.prioritize.request import Request
 from vcf_esm.prioritize.run import analyse
 from vcf_esm.prioritize.score import Weights

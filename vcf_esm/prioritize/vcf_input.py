@@ -13,7 +13,7 @@ from vcf_esm.effects.sequences import difference
 from vcf_esm.family.checks import SampleChecker
 from vcf_esm.knowledge.external import ExternalReader
 from vcf_esm.pipeline.annotator import Annotator
-from vcf_esm.pipeline.entry import Allele, records_of
+from vcf_esm.pipeline.entry import Allele
 from vcf_esm.pipeline.finder import RecordFinder
 from vcf_esm.pipeline.mapper import LAST_POSITION
 from vcf_esm.prioritize.builder import CandidateBuilder
@@ -107,7 +107,7 @@ class VcfInput:
         for batch in finder.batches("Reading"):
             kept = [
                 mapped
-                for mapped in records_of(batch)
+                for mapped in batch
                 if any(map(_has_neighbour, mapped.alleles))
                 or not self._omit_if_common(mapped.record, is_coding=bool(mapped.alleles))
             ]
