@@ -34,7 +34,7 @@ from vcf_esm.vcf.block import Block
 from vcf_esm.vcf.header import Header, decode, encode
 from vcf_esm.vcf.reader import VcfReader
 from vcf_esm.vcf.record import Record
-from vcf_esm.vcf.structural import SYMBOLIC, StructuralType, structural_alleles
+from vcf_esm.vcf.structural import StructuralType, structural_alleles
 
 AlleleKey = tuple[str, int, str, str]
 _PLAIN_BYTES = bytes([ord("\t"), *range(ord(" "), ord("~") + 1)])
@@ -141,7 +141,7 @@ class VcfInput:
         self._found.records += len(block)
         self._reading.checker.add(block, self._header.samples)
         is_wanted = self._external.rows_of_interest(block)
-        is_wanted[block.rows_matching(SYMBOLIC).astype(int)] = True
+        is_wanted[block.rows_with_symbolic_alts()] = True
         contigs, run_lengths = block.contig_runs()
         names = [canonical_name(decode(contig)) for contig in contigs]
         is_wanted |= np.repeat([name == MITOCHONDRION for name in names], run_lengths)
