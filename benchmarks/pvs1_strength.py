@@ -196,8 +196,8 @@ MEASURES: dict[str, Callable[[np.ndarray, np.ndarray], float]] = {
 
 
 def is_open(case: Case) -> bool:
-    """Whether "critical" would change its strength."""
-    return case.llr is not None and pvs1(case.change, case.length).steps[-1] is Step.UNDER_10_PERCENT
+    """Whether it loses at most 10% with no decay, so that a critical region would matter."""
+    return case.llr is not None and Step.UNDER_10_PERCENT in pvs1(case.change, case.length).steps
 
 
 def measured(cases: list[Case], name: str) -> np.ndarray:
