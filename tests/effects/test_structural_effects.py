@@ -62,7 +62,9 @@ def test_a_deletion_at_an_end_of_the_gene(gene, spelling, start, end, strength, 
 
 def test_a_deletion_of_the_three_prime_utr_alone_has_no_entry(gene):
     world = gene(GENE)
-    assert "ESM" not in world.one(world.structural(place(world, (4, 1, -60)), place(world, (4, 1, 20)), "<DEL>"))
+    assert "ESM" not in world.one(
+        world.structural(place(world, (4, 1, -60)), place(world, (4, 1, 20)), "<DEL>")
+    )
 
 
 def test_a_precise_deletion_has_the_answer_of_its_bases(gene):
@@ -81,7 +83,7 @@ def test_only_uncertain_ends_are_rounded_to_the_exon(gene):
     world = gene(GENE)
     line = world.structural(world.at(97), world.at(157), "<DEL>")
     precise, rounded = world.annotate([line, f"{line};CIPOS=-9,9"])
-    assert (precise["ESM"][0]["Consequence"], "ESM_PVS1" in precise) == ("inframe_deletion", False)
+    assert (precise["ESM"][0]["p"], "ESM_PVS1" in precise) == ("p.Pro41_Asp60del", False)
     assert (rounded["ESM"][0]["Product"], rounded["ESM"][0]["Flags"]) == (
         "p.(Pro31_Asp60del)",
         "partial_exon",

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from builders import read_fields
+from builders import read_fields, run
 
 from vcf_esm import Reference, Scorer, annotate
-from vcf_esm.report.review import report
 
 DRAWING = "gccacc ATG GCT AAA CAA CTG | TGG GAA GAT TTT | GGC CAT ATC CGT TAA ggctagcc"
 REAL, SHORT = "MAKQLWEDFGHIR", "MAKQLGHIR"
@@ -125,7 +124,8 @@ def test_a_second_genes_isoform_that_was_left_unscored_keeps_its_row(gene):
 
     world = gene(DRAWING, two_genes, tags=("CCDS",))
     world.one(world.change(17, 1, "T"), isoforms="reporting")
-    report(world.output, world.folder / "page.html", cache=world.cache, table=world.folder / "rows.tsv")
+    outputs = "-o", world.folder / "page.html", "--tsv", world.folder / "rows.tsv"
+    run("report", world.output, *outputs, "--cache", world.cache, check=True)
     rows = (world.folder / "rows.tsv").read_text().splitlines()[1:]
     assert sorted(row.split("\t")[2] for row in rows) == ["GENE", "OTHER"]
 

@@ -38,10 +38,15 @@ class Role(Term):
 
 
 def protein_position(residue: int, count: int) -> str:
+    """Write the place of `count` residues from an index on, as VEP does. An insertion has none of its own."""
     first = residue + 1
-    if count == 1 or not first:
-        return str(first or "")
-    return f"{first}-{first + count - 1}" if count else f"{first - 1}-{first}"
+    if residue < 0:
+        return ""
+    if count == 0:
+        return f"{first - 1}-{first}"
+    if count == 1:
+        return str(first)
+    return f"{first}-{first + count - 1}"
 
 
 def amino_acids_of(removed: str, added: str) -> str:
