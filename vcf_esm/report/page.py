@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import Path
 
 from isal import isal_zlib
 from jinja2 import Environment, StrictUndefined
@@ -91,7 +92,7 @@ def _title(report: Report) -> str:
         return f"Variants of {', '.join(probands)}"
     if probands:
         return f"Variants of {probands[0]} and {len(probands) - 1:,} other probands"
-    names = [each.name for each in report.provenance.inputs if each.role == "variants"]
+    names = [Path(each.name).name for each in report.provenance.inputs if each.role == "variants"]
     return f"Variants in {', '.join(names)}"
 
 

@@ -1,6 +1,8 @@
 """The few lines about a report that the terminal shows."""
 
 from collections import Counter
+from itertools import groupby
+from operator import attrgetter
 
 from vcf_esm.base.text import counted, printable
 from vcf_esm.family.results import Outcome
@@ -24,14 +26,16 @@ def warnings(report: Report) -> list[str]:
 def summary(report: Report) -> str:
     """Say what was read and left out, which genes lead each shortlist, and what has no score."""
     lines = [_what_was_listed(report), overview.left_out(report)]
-    for subject, fields in report.provenance.fields_used.items():
-        lines.append(f"Read {subject} from {', '.join(fields)}.")
+    fields_used = report.provenance.fields_used.items()
+    lines.append(" ".join(f"Read {subject} from {', '.join(fields)}." for subject, fields in fields_used))
     if report.list_columns:
         lines.append(_directions(report))
     gene_count = _LEADING_GENES if len(report.shortlists) <= 2 else 1
     for shortlist in report.shortlists[:_MOST_SHORTLISTS]:
         lines.append(_heading(shortlist, report))
-        lines += [_gene_line(gene) for gene in shortlist.genes[:gene_count]]
+        for rank, genes in groupby(shortlist.genes, attrgetter("rank")):
+            if rank <= gene_count:
+                lines.append(_gene_line(*genes))
     if len(report.shortlists) > _MOST_SHORTLISTS:
         lines.append(f"The page has {counted(len(report.shortlists) - _MOST_SHORTLISTS, 'more shortlist')}.")
     lines.append(overview.missing_scores(report))
@@ -65,7 +69,7 @@ def _heading(shortlist: Shortlist, report: Report) -> str:
     return heading
 
 
-def _gene_line(gene: RankedGene) -> str:
+def _gene_line(gene: RankedGene, *under_same_cnv: RankedGene) -> str:
     best = gene.variants[0]
     candidates = [best.candidate]
     if best.paired_with:
@@ -85,6 +89,8 @@ def _gene_line(gene: RankedGene) -> str:
     line = f"{gene.rank:>3}. {gene.gene} {' and '.join(names)}"
     if labels or facts:
         line += f" ({', '.join(dict.fromkeys(labels + facts))})"
+    if under_same_cnv:
+        line += f", with {counted(len(under_same_cnv), 'more gene')}"
     if best.disease:
         line += f": {best.disease.name}"
     return line.replace("\N{MINUS SIGN}", "-")

@@ -83,7 +83,7 @@ function diseaseCell(row) {
   const panel = row.finding?.panelModes && small(`panel: ${row.finding.panelModes}`);
   if (!disease) return [small("no known disease"), panel];
   const matches = row.finding?.matches;
-  return [line("disease", shortened(disease.name, 70)), small(disease.modes), panel, matches && matchSummary(matches)];
+  return [line("disease", shortened(disease.name, 100)), small(disease.modes), panel, matches && matchSummary(matches)];
 }
 
 function variantCell(row) {
@@ -116,13 +116,14 @@ function effectCell(row) {
   return line("effect", phrases, row.scoredOn && ` in ${row.scoredOn}`, row.assumption && [" ", chip("assumption", "assumed")]);
 }
 
-/** Lists each caution once. Those that a label of inheritance already gives are left to the open row. */
+/** Lists the proband's cautions and the row's, each once. */
 function cautionsOf(row) {
   const byText = new Map();
   for (const caution of [...(row.finding?.cautions ?? []), ...row.cautions]) byText.set(caution.text, caution);
   return [...byText.values()];
 }
 
+/** Those that a label of inheritance already gives are left to the open row. */
 function cautionsCell(row) {
   const labels = new Set(cautionsOf(row).map(({ label }) => label));
   labels.delete("carrier");
@@ -136,7 +137,7 @@ function cautionsCell(row) {
 function evidenceChip({ label, points }) {
   let side = "plain";
   if (points !== 0) side = points > 0 ? "pathogenic" : "benign";
-  return chip(Math.abs(points) > 1 ? `${side} strong` : side, label);
+  return chip(Math.abs(points) > 1 ? `${side} strong` : side, label === "neither" ? "no PP3 or BP4" : label);
 }
 
 function evidenceCell(row) {
@@ -182,14 +183,19 @@ const predictorScore = (row, name) => fixed(row.predictors[name].score, name ===
 
 function predictorCell(row, name) {
   if (!row.predictors?.[name]) return null;
-  const shown = labelled(name, predictorScore(row, name), row.predictors[name].isDamaging ? "damaging" : "");
-  return disagrees(row, name) ? line("disagrees", shown, small("disagrees")) : shown;
+  const classes = [row.predictors[name].isDamaging && "damaging", disagrees(row, name) && "disagrees"];
+  return labelled(name, predictorScore(row, name), classes.filter(Boolean).join(" "));
+}
+
+function disagreementCell(row) {
+  const count = Object.keys(row.predictors ?? {}).filter((name) => disagrees(row, name)).length;
+  return count > 0 && chip("disagrees", count === 1 ? "1 predictor disagrees" : `${count} predictors disagree`);
 }
 
 function frequencyCell(row) {
   if (row.problem) return null;
   if (!isGiven(row.frequency)) return small("no frequency");
-  return [labelled("AF", frequencyText(row.frequency)), row.homozygotes > 0 && small(counted(row.homozygotes, "homozygote"))];
+  return [labelled("AF", frequencyText(row.frequency), "frequency"), row.homozygotes > 0 && small(counted(row.homozygotes, "homozygote"))];
 }
 
 function starsOf({ stars }) {

@@ -25,6 +25,7 @@ const FREQUENCY = { title: "Frequency", value: (row) => (row.problem ? null : ro
 const CLINVAR = { title: "ClinVar", value: (row) => row.clinvar && CLINVAR_ORDER.indexOf(row.clinvar.significance), descending: true, cell: clinvarCell };
 const INHERITANCE = { title: "Inheritance", value: (row) => textsOf(inheritanceCell(row))[0], cell: inheritanceCell };
 const CARRIERS = { title: "Carriers", value: (row) => carriersOf(row).length, cell: carriersCell };
+const DISAGREEMENT = { cell: disagreementCell };
 const PREDICTORS = settings.predictors.map((name) => ({
   title: name,
   value: (row) => row.predictors?.[name]?.score,
@@ -81,11 +82,20 @@ function columnsFor({ rows, members }, isNarrow, showsCarriers) {
   const hasFamily = members.length > 0;
   const room = isNarrow ? 3 : 4;
 
-  const columns = [column("rank", "#", RANK, SCORE), column("gene", "Gene and disease", GENE, DISEASE), column("variant", "Variant", VARIANT, EFFECT, CAUTIONS)];
+  // A row with no answer has only the lab's words for a name.
+  const asListed = { cell: (row) => row.problem && labNames.map((field) => field.cell(row)) };
+  const columns = [column("rank", "#", RANK, SCORE), column("gene", "Gene and disease", GENE, DISEASE, asListed)];
   if (isNarrow) {
-    columns.push(column("evidence", "Evidence", EVIDENCE, predictions, population, hasFamily && further));
+    columns.push(
+      column("variant", "Variant", VARIANT, EFFECT, population, CAUTIONS),
+      column("evidence", "Evidence", EVIDENCE, predictions, DISAGREEMENT, hasFamily && further),
+    );
   } else {
-    columns.push(column("evidence", "Evidence", EVIDENCE), column("predictions", "Predictions", predictions, hasFamily && further));
+    columns.push(
+      column("variant", "Variant", VARIANT, EFFECT, CAUTIONS),
+      column("evidence", "Evidence", EVIDENCE, DISAGREEMENT, hasFamily && further),
+      column("predictions", "Predictions", predictions),
+    );
     if (population.length) columns.push(column("population", population.map(({ title }) => title).join(", "), population));
   }
   if (showsCarriers) {
@@ -100,8 +110,5 @@ function columnsFor({ rows, members }, isNarrow, showsCarriers) {
   } else if (!hasFamily && further.length) {
     columns.push(column("inputs", settings.listColumns.length ? "From your list" : "From the VCF", further));
   }
-  // A row with no answer has only the lab's words for a name.
-  const asListed = (row) => row.problem && labNames.map((field) => field.cell(row));
-  columns[1].fields.push({ cell: asListed });
   return columns;
 }

@@ -77,7 +77,8 @@ function pairSentence({ finding }, view) {
 }
 
 function familyBlock(row, view) {
-  const calls = callsOf(row);
+  const ofFamily = view.members.map(({ sample }) => callOf(row, sample)).filter(Boolean);
+  const calls = [...new Set([...ofFamily, ...callsOf(row)])];
   if (!calls.length) return null;
   const hasQuality = calls.some((call) => isGiven(call.quality));
   const callLines = calls.map((call) => {
@@ -90,7 +91,7 @@ function familyBlock(row, view) {
   const modeLines = row.finding?.modes?.map(({ wording, fit, reasons }) => {
     const { label, text: verdict } = view.wordings[wording];
     const why = reasons.map((number) => view.wordings[number].text).join(" ");
-    return tableRow(null, label, fit < 0.01 ? "<0.01" : fixed(fit, 2), [html("b", {}, verdict), " ", span("muted", why)]);
+    return tableRow(null, label, fit < 0.01 ? "<0.01" : fixed(fit, 2), [html("b", {}, verdict, why && ": "), span("muted", why)]);
   });
   return block("Calls and inheritance",
     plainTable("calls", ["Sample", "Genotype", "Reads", hasQuality && "GQ"], callLines),

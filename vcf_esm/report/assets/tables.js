@@ -47,7 +47,7 @@ class Table {
   table(description, bodies) {
     const running = html("th", { colspan: this.columns.length }, `${settings.title} · ${description}`);
     const headings = this.columns.map((column) => html("th", { scope: "col", class: column.name, "aria-sort": this.sortOf?.(column) }, this.heading(column), column.subtitle));
-    return html("table", { class: "list" },
+    return html("table", { class: this.view.genes.length > 999 ? "list long" : "list" },
       html("colgroup", {}, this.columns.map(({ name }) => html("col", { class: name }))),
       html("thead", {}, html("tr", { class: "running on-paper" }, running), html("tr", {}, headings)),
       bodies);
@@ -69,23 +69,34 @@ class Table {
   }
 }
 
-/** The leading genes, each with its best variant or pair. `genes` are lists of rows, the best first. */
+/** The leading genes, each with its best variant or pair. `genes` are lists of rows, the best first.
+ * The genes under one CNV share a rank, and only the first of them is shown. */
 class Shortlist extends Table {
   constructor(view, { id, title, lead, genes, pageSize, noun = "Genes" }) {
     super(createElement(html("section", { id, class: "shortlist" })), view, pageSize);
-    Object.assign(this, { title, lead, genes, noun });
+    Object.assign(this, { title, lead, noun });
+    const byRank = new Map();
+    for (const rows of genes) {
+      const { rank } = rows[0].finding;
+      if (byRank.has(rank)) byRank.get(rank).otherGenes++;
+      else byRank.set(rank, { rows, otherGenes: 0 });
+    }
+    this.genes = [...byRank.values()];
   }
 
   heading(column) {
     return column.title;
   }
 
-  geneBody(rows) {
+  geneBody({ rows, otherGenes }) {
     const [best] = rows;
     const partner = this.view.rows[best.finding.pairedWith];
     const shown = partner ? [best, partner] : [best];
     const hidden = rows.filter((row) => !shown.includes(row)).length;
-    const more = hidden > 0 && button(`+${counted(hidden, "more variant")}`, () => searchFor(best.gene), { class: "more" });
+    const more = [
+      hidden > 0 && button(`+${counted(hidden, "more variant")}`, () => searchFor(best.gene), { class: "more" }),
+      otherGenes > 0 && button(`+${counted(otherGenes, "more gene")}`, () => searchFor(locusOf(best)), { class: "more" }),
+    ];
     const [first, ...others] = shown;
     return html("tbody", { class: "candidate" }, this.rowElements(first, [], { gene: more }), others.map((row) => this.rowElements(row, ["rank", "gene"])));
   }
@@ -95,7 +106,7 @@ class Shortlist extends Table {
     const shown = this.genes.slice(this.first, this.first + this.pageSize);
     replaceContent(this.section,
       html("h2", {}, this.title), html("p", { class: "lead" }, this.lead),
-      shown.length ? this.table(this.title, shown.map((rows) => this.geneBody(rows))) : html("p", { class: "empty" }, "There is none."),
+      shown.length ? this.table(this.title, shown.map((gene) => this.geneBody(gene))) : html("p", { class: "empty" }, "There is none."),
       this.pager(shown.length, this.genes.length, this.noun));
   }
 }
