@@ -1,13 +1,10 @@
 """Other tools' files, from `annotate` through to the report's table."""
 
-import csv
-
 import pytest
 from builders import ROOT, SHIPPED_CACHE
+from reports import Report
 
 from vcf_esm import Scorer, annotate
-from vcf_esm.report.review import report
-from vcf_esm.report.selection import Filters
 
 
 @pytest.mark.parametrize(
@@ -30,8 +27,7 @@ from vcf_esm.report.selection import Filters
     ],
 )
 def test_the_table(tmp_path, case, limit, columns, expected):
-    vcf, table = tmp_path / "out.vcf", tmp_path / "out.tsv"
+    vcf = tmp_path / "out.vcf"
     annotate(ROOT / "tests/cases" / case, vcf, scorer=Scorer(cache=SHIPPED_CACHE, cached_only=True))
-    report(vcf, tmp_path / "out.html", cache=SHIPPED_CACHE, table=table, filters=Filters(max_frequency=limit))
-    rows = csv.DictReader(table.read_text().splitlines(), delimiter="\t")
+    rows = Report(vcf, [tmp_path / "cache", SHIPPED_CACHE], max_frequency=limit or 1).rows
     assert sorted(" ".join(row[name] for name in columns.split()) for row in rows) == expected

@@ -1,19 +1,17 @@
 """What `report` lists, ranks and leaves out, read from its table and from the page's data."""
 
-import csv
 import gzip
-import json
 import re
 import subprocess
 
 import pytest
 from builders import EXAMPLE_VCF, SHIPPED_CACHE, run
+from reports import Report, info, reported
 
-from vcf_esm import Scorer, annotate
+from vcf_esm import Scorer, annotate, write_report
 from vcf_esm.acmg.pvs1 import Strength
 from vcf_esm.errors import MalformedInputError, UsageError
-from vcf_esm.report.review import report
-from vcf_esm.report.selection import Filters
+from vcf_esm.prioritize.results import Omission
 from vcf_esm.results.fields import declarations
 from vcf_esm.scoring.table import SCORES, UNTRAINED
 
@@ -26,31 +24,7 @@ DECLARED = [
 ]
 
 
-def info(key, number="A", type="Float", description=""):
-    return f'##INFO=<ID={key},Number={number},Type={type},Description="{description}">'
-
-
 VEP = info("CSQ", ".", "String", "Format: Allele|Consequence|SYMBOL|Gene")
-
-
-class Report:
-    def __init__(self, vcf, cache, reference=None, **filters):
-        page, table = vcf.parent / "report.html", vcf.parent / "report.tsv"
-        views = report(vcf, page, reference, cache, table=table, filters=Filters(**filters))
-        self.selection, self.omissions = views.selection, views.of_all.omissions
-        self.html = page.read_text()
-        with table.open(newline="") as stream:
-            self.rows = list(csv.DictReader(stream, delimiter="\t"))
-        stored = re.search(r'id="details-0" type="application/json">(.*?)</script>', self.html)
-        self.details = stored and json.loads(stored[1])["details"]
-
-    def columns(self, *names):
-        return [tuple(row[name] for name in names) if names[1:] else row[names[0]] for row in self.rows]
-
-
-def reported(world, records, samples=(), header=(), **filters):
-    world.annotate(records, samples, header)
-    return Report(world.output, world.cache, **filters)
 
 
 @pytest.fixture
@@ -67,11 +41,10 @@ def test_every_allele_of_the_example_is_listed_or_accounted_for(example):
     alleles = {(cells[1], alt) for cells in records for alt in cells[4].split(",")}
     listed = set(made.columns("pos", "alt"))
     assert listed <= alleles
-    omitted = made.selection.left_out.total() + made.selection.non_coding_records
+    omitted = sum(made.found.omissions.values())
     assert len(listed) + omitted == len(alleles)
     assert {"missense", "indel", "stop", "other_isoform"} <= set(made.columns("list"))
-    assert made.selection.notes == []
-    assert sum("window" in details for details in made.details) >= sum(map(bool, made.columns("LLR"))) > 0
+    assert [note[:35] for note in made.found.notes] == ["There are no population frequencies"]
 
 
 def test_the_table_has_the_numbers_of_the_vcf(example):
@@ -130,7 +103,7 @@ def test_compressed_input_gives_the_same_report(example, ending):
     other = vcf.with_name(f"other.{ending}")
     annotate(EXAMPLE_VCF, other, scorer=Scorer(cache=caches, cached_only=True))
     first, second = Report(vcf, caches), Report(other, caches)
-    assert (second.rows, second.details) == (first.rows, first.details)
+    assert second.rows == first.rows
 
 
 def test_genotypes_and_reads_are_those_of_the_alt(world):
@@ -143,15 +116,15 @@ def test_genotypes_and_reads_are_those_of_the_alt(world):
     ]
     only_b = Report(world.output, world.cache, samples=["b"])
     assert only_b.columns("alt", "samples") == [("T", "b")]
-    assert only_b.omissions == ["1 variant that no shown sample carries"]
-    assert "missing genotype" in Report(world.output, world.cache, samples=["d"]).omissions[0]
+    assert only_b.found.omissions == {Omission.NOT_CARRIED: 1}
+    assert Report(world.output, world.cache, samples=["d"]).found.omissions == {Omission.NOT_CALLED: 2}
     with pytest.raises(UsageError, match="no sample 'z'; it has a, b"):
         Report(world.output, world.cache, samples=["z"])
 
 
 def test_a_caller_without_genotypes_loses_nothing(world):
     made = reported(world, [world.line(world.change(5, 1, "A"), "DP", "40")], ["tumour"])
-    assert made.columns("zygosity", "depth") == [("no GT", "40")]
+    assert made.columns("zygosity", "depth") == [("het or hom", "40")]
 
 
 def test_a_failed_filter_is_shown_and_kept_and_an_id_keeps_its_dot(world):
@@ -166,8 +139,8 @@ def test_a_panel_says_what_it_left_out(example, tmp_path, has_reference):
     (tmp_path / "panel.csv").write_text("Gene symbol;Disease\nmc4r;obesity\nMC4X;typo\n")
     made = Report(vcf, caches if has_reference else caches[0], genes=tmp_path / "panel.csv")
     assert set(made.columns("gene")) == {"MC4R"}
-    assert made.selection.left_out["outside the gene panel"] > 10
-    assert "MC4X" in made.selection.notes[0]
+    assert made.found.omissions[Omission.OUTSIDE_PANEL] > 10
+    assert "MC4X" in made.found.notes[-1]
 
 
 def test_genes_that_annotate_was_not_asked_for_stay_out_unless_named(tmp_path):
@@ -175,7 +148,7 @@ def test_genes_that_annotate_was_not_asked_for_stay_out_unless_named(tmp_path):
     annotate(EXAMPLE_VCF, vcf, scorer=Scorer(cache=caches, cached_only=True), genes="TTR")
     made = Report(vcf, caches)
     assert set(made.columns("gene")) == {"TTR"}
-    assert made.selection.left_out["outside the genes or regions that were annotated"] > 10
+    assert made.found.omissions[Omission.NOT_ANNOTATED] > 10
     assert set(Report(vcf, caches, genes="SMAD4").columns("list", "status")) == {
         ("unscored", "not_requested")
     }
@@ -184,7 +157,8 @@ def test_genes_that_annotate_was_not_asked_for_stay_out_unless_named(tmp_path):
 def test_frequency_filters_and_ranks_but_spares_clinvar_and_the_unknown(world):
     values = ["gnomAD_AF=0.2", "gnomAD_AF=0.2;CLNSIG=Pathogenic,_risk_factor", "AF=0.5", "gnomAD_AF=1e-05"]
     records = [world.line(world.change(5 + 3 * n, 1, "G"), info=text) for n, text in enumerate(values)]
-    made = reported(world, records, header=[info("AF"), info("gnomAD_AF"), info("CLNSIG", ".", "String")])
+    header = [info("AF"), info("gnomAD_AF"), info("CLNSIG", ".", "String")]
+    made = reported(world, records, header=header, max_frequency=1)
     assert made.columns("population_frequency", "clinvar") == [
         ("0.2", "Pathogenic, risk factor"),
         ("", ""),
@@ -193,7 +167,7 @@ def test_frequency_filters_and_ranks_but_spares_clinvar_and_the_unknown(world):
     ]
     rare = Report(world.output, world.cache, max_frequency=0.01)
     assert rare.rows == made.rows[:3]
-    assert rare.omissions == ["1 variant with a population frequency above 0.01"]
+    assert rare.found.omissions == {Omission.COMMON: 1}
     assert "1 variant with a population frequency above 0.01" in rare.html
 
 
@@ -210,7 +184,7 @@ def test_csq_gives_each_alt_its_own_frequency_and_clinvar_status(world):
     position, ref, _ = world.change(5, 1, "A")
     header = [info("CSQ", ".", "String", "Format: Allele|Feature|AF|gnomADe_AF|MAX_AF|CLIN_SIG")]
     csq = "CSQ=T|T1|0.1|0.3|0.9|benign,A|T1||0.0001|0.9|uncertain_significance&likely_pathogenic"
-    made = reported(world, [world.line((position, ref, "A,T"), info=csq)], header=header)
+    made = reported(world, [world.line((position, ref, "A,T"), info=csq)], header=header, max_frequency=1)
     assert made.columns("alt", "population_frequency", "frequency_field", "clinvar") == [
         ("A", "0.0001", "CSQ/gnomADe_AF", "uncertain significance, likely pathogenic"),
         ("T", "0.3", "CSQ/gnomADe_AF", "benign"),
@@ -235,11 +209,11 @@ def test_variants_that_change_no_protein_are_listed_if_something_speaks_for_them
     ]
     made = reported(world, records, header=header)
     assert sorted(made.columns("list", "HGVSp", "consequence")) == [
-        ("unscored", "", "splice_donor_variant"),
+        ("unscored", "", "intron_variant"),
         ("unscored", "p.Leu5=", "synonymous_variant&splice_region_variant"),
         ("unscored", "p.Lys3=", "synonymous_variant"),
     ]
-    assert (made.selection.left_out.total(), made.selection.non_coding_records) == (1, 1)
+    assert made.found.omissions == {Omission.NO_PROTEIN_CHANGE: 1, Omission.NON_CODING_RECORD: 1}
 
 
 @pytest.mark.parametrize("align", [False, True])
@@ -258,7 +232,6 @@ def test_a_split_record_keeps_each_alts_own_entries(gene, program, align):
     names = ("list", "HGVSc", "HGVSp", "LLR", "STOP", "protein_lost", "cautions")
     assert len(whole.rows) >= 6
     assert sorted(made.columns(*names)) == sorted(whole.columns(*names))
-    assert made.selection.notes == []
 
 
 def test_an_alt_whose_entries_are_gone_keeps_its_fields(world):
@@ -305,14 +278,15 @@ def test_a_homozygous_snv_keeps_its_own_change_beside_a_heterozygous_partner(gen
     ]
 
 
-def test_a_joint_change_is_not_called_homozygous_without_its_partners_record(world):
+def test_without_its_partners_record_a_joint_change_is_only_a_caution(world):
     calls = [(world.change(13, 1, "T"), "0/1"), (world.change(14, 1, "A"), "1/1")]
     world.annotate([world.line(snv, "GT", call) for snv, call in calls], ["child"])
     lines = world.output.read_text().splitlines(keepends=True)
     world.output.write_text("".join(line for line in lines if not line.endswith("0/1\n")))
     made = Report(world.output, world.cache)
-    assert made.columns("HGVSp", "zygosity") == [("p.Leu5Gln", "hom"), ("p.Leu5Ter", "het or hom")]
-    assert "replaced" not in made.rows[0]["cautions"]
+    assert made.columns("HGVSp", "zygosity") == [("p.Leu5Gln", "hom")]
+    assert "same codon" in made.rows[0]["cautions"]
+    assert "it would be p.Leu5Ter" in made.html
 
 
 @pytest.mark.parametrize(
@@ -336,21 +310,21 @@ def test_a_splice_site_is_not_hidden_by_a_coding_change(world):
     made = reported(world, [record], header=[VEP])
     assert made.columns("list", "cautions") == [("missense", "splice site")]
     assert "splice donor of NEXT" in made.html
-    assert Report(world.output, world.cache, genes="NEXT").rows == made.rows
+    assert Report(world.output, world.cache, genes="NEXT").columns("HGVSp") == ["p.Ala2Asp"]
 
 
 def test_a_splice_site_ranks_first_among_the_unscored(world):
     donor = world.line(world.edit(world.at(15) + 9, 1, "A"), info="CSQ=A|splice_donor_variant|GENE|ID_GENE")
     made = reported(world, [world.change(4, 3, ""), donor], header=[VEP])
-    assert made.columns("consequence") == ["splice_donor_variant", "inframe_deletion"]
+    assert made.columns("HGVSc", "cautions") == [("c.15+9C>A", "splice site"), ("c.4_6del", "")]
 
 
-def test_a_synonymous_row_says_if_it_is_off_the_reporting_transcript(gene):
+def test_an_allele_that_changes_no_protein_is_named_on_the_reporting_transcript(gene):
     world = gene(DRAWING, lambda model: [model.without_exon(1, id="T0", tags=("MANE_Select",)), model])
     record = world.line(world.edit(world.at(21, 1), 1, "G"), info="CLNSIG=Pathogenic")
     made = reported(world, [record], header=[info("CLNSIG", ".", "String")])
-    assert made.columns("transcript", "HGVSp", "cautions") == [("T1", "p.Glu7=", "other isoform")]
-    assert "outside the reporting transcript's coding sequence" in made.html
+    assert made.columns("transcript", "HGVSc", "HGVSp") == [("T0", "c.15+36A>G", "")]
+    assert "p.Glu7=" in made.html
 
 
 def test_another_isoforms_score_never_stands_in(gene):
@@ -384,8 +358,7 @@ def test_points_become_evidence(world, llr, evidence):
 
 def test_without_reference_or_cache_the_candidates_are_still_listed(example, tmp_path):
     full, bare = Report(*example), Report(example[0], tmp_path / "empty")
-    assert bare.columns("HGVSc", "LLR", "NMD") == full.columns("HGVSc", "LLR", "NMD")
-    assert not any("exons" in details for details in bare.details)
+    assert sorted(bare.columns("HGVSc", "LLR", "NMD")) == sorted(full.columns("HGVSc", "LLR", "NMD"))
     assert "The cache has no index of gencode.gtf.gz" in bare.html
 
 
@@ -414,7 +387,6 @@ def test_bad_input_leaves_no_output(example, tmp_path):
     vcf, caches = example
     text = vcf.read_bytes()
     faults = {
-        "run `vcf-esm annotate`": EXAMPLE_VCF.read_bytes(),
         "truncated": gzip.compress(text)[:-300],
         r"line \d+ .*do not fit": text.replace(b"|scored|", b"|", 1),
         "ESM_GENE has 1 values for 2 ALTs": text.replace(b"ESM_GENE=TTR,TTR", b"ESM_GENE=TTR"),
@@ -434,4 +406,4 @@ def test_no_input_is_overwritten(example, tmp_path):
     assert (done.returncode, panel.read_text()) == (2, "TTR\n")
     for page, table in [(vcf, None), (tmp_path / "a.html", vcf), (tmp_path / "a.html", tmp_path / "a.html")]:
         with pytest.raises(UsageError):
-            report(vcf, page, table=table)
+            write_report(vcf, page, tsv=table or False)

@@ -135,5 +135,5 @@ def _order_in_group(row: Row) -> tuple[float, ...]:
     if row.group is Group.OTHER_ISOFORM:
         return not change.is_counted, change.kind, score
     if row.group is Group.UNSCORED:
-        return not candidate.site.external.is_called_pathogenic, change.kind
+        return Alert.CLINVAR not in candidate.alerts, Alert.HIGH_IMPACT not in candidate.alerts, change.kind
     return (score,)
