@@ -3,12 +3,12 @@
 import pytest
 
 from vcf_esm.errors import UsageError
-from vcf_esm.vcf.genotypes import calls_of, carried_alts, choose_samples
+from vcf_esm.vcf.genotypes import call_in_reference_block, calls_of, carried_alts, choose_samples
 from vcf_esm.vcf.record import Record
 
 
-def record(columns, alt="A", ref="G"):
-    return Record("\t".join(["1", "5", ".", ref, alt, ".", ".", ".", *columns.split()]).encode())
+def record(columns, alt="A", info=".", filter_="."):
+    return Record("\t".join(["1", "5", ".", "G", alt, ".", filter_, info, *columns.split()]).encode())
 
 
 def call(columns, alt="A", number=1):
@@ -51,6 +51,7 @@ def test_zygosity(columns, zygosity):
         pytest.param("GT:ADF:ADR 0/1:10,4:20,6", "A", 1, (40, 10, 0.25), id="by strand"),
         pytest.param("GT:PR:SR 0/1:10,4:20,6", "<DEL>", 1, (40, 10, 0.25), id="Manta"),
         pytest.param("GT:DR:DV 0/1:30:10", "<DEL>", 1, (40, 10, 0.25), id="Sniffles"),
+        pytest.param("GT:DR:DV:RR:RV 0/1:0:0:30:10", "<DEL>", 1, (40, 10, 0.25), id="Delly"),
         pytest.param("GT:LAA:LAD 0/3:3:30,10", "A,C,T", 3, (40, 10, 0.25), id="local alleles"),
         pytest.param("GT:LAA:LAD 0/3:3:30,10", "A,C,T", 1, (40, None, None), id="not a local allele"),
         pytest.param("GT:AD:AF 0/1:100,900:0.897", "A", 1, (1000, 900, 0.897), id="Mutect2"),
@@ -98,3 +99,42 @@ def test_choosing_samples():
     assert list(choose_samples(samples, [], "x.vcf")) == samples
     with pytest.raises(UsageError, match="no sample 'z'"):
         choose_samples(samples, ["z"], "x.vcf")
+
+
+@pytest.mark.parametrize(
+    ("columns", "alt", "info", "quality"),
+    [
+        pytest.param("GT:GQ 0/1:3", "<DEL>", "IMPRECISE;FOLD_CHANGE=0.5", None, id="CNVkit's loss"),
+        pytest.param("GT:GQ:CN:CNQ 0/1:0:3:40", "<DUP>", "IMPRECISE", None, id="CNVkit's gain"),
+        pytest.param("GT:GQ 0/1:3", "<DEL>", ".", 3, id="another caller's loss"),
+        pytest.param("GT:CN:NP:QS 0/1:1:1:2", "<DEL>", ".", 2, id="gCNV"),
+        pytest.param("GT:GQ:DR:DV 0/0:0:25:0", "<DEL>", ".", None, id="Sniffles' 0/0"),
+        pytest.param("GT:GQ:DR:DV 0/1:0:25:3", "<DEL>", ".", 0, id="Sniffles' carrier"),
+        pytest.param("GT:PL 0/1:12,0,90", "A", ".", 12, id="bcftools"),
+    ],
+)
+def test_quality(columns, alt, info, quality):
+    assert calls_of(record(columns, alt, info), 1, {"s": 0})[0].quality == quality
+
+
+def test_other_fields():
+    assert call("GT:CN ./.:1.98", "<DUP>").copy_number == 2
+    assert [call(f"GT:FT 0/1:{text}").failed_filter for text in ("PASS", ".", "LowGQ")] == ["", "", "LowGQ"]
+    assert call("GT:GQ:PL 0/1:9:9,0,70,30,20,80", "A,T", 2).phred_likelihoods == (0, 20, 80)
+    block = call_in_reference_block(record("GT:DP:GQ:MIN_DP 0/0:40:60:21", "<NON_REF>"), "s", 0)
+    assert (block.zygosity, block.depth, block.quality) == ("not carried", 21, 60)
+
+
+@pytest.mark.parametrize(
+    ("columns", "alt", "more", "is_carried"),
+    [
+        ("GT ./.", "<INS:ME:ALU>", {}, True),
+        ("GT ./. ./.", "<INS:ME:ALU>", {}, False),
+        ("GT ./.", "<INS:ME:ALU>", {"filter_": "lc"}, False),
+        pytest.param("GT ./.", "<DEL>", {"info": "AC=0"}, False, id="cut from a joint VCF"),
+        pytest.param("GT ./.", "A", {}, False, id="an SNV with no reads"),
+    ],
+)
+def test_a_passing_call_with_no_genotype_is_the_only_samples(columns, alt, more, is_carried):
+    made = record(columns, alt, **more)
+    assert calls_of(made, 1, {"s": 0})[0].may_carry == is_carried == bool(carried_alts(made, [0]))

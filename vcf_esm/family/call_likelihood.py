@@ -38,7 +38,7 @@ _CALLED_GENOTYPE_FLOOR = 0.1
 _FAILED_FILTER_ERROR = 0.1
 _MAY_BE_MOSAIC = 0.2
 _BLIND = 0.05
-"""A `0/0` whose reads a heterozygote would give more often than this does not show that the allele is absent."""
+"""A `0/0` does not show that the allele is absent if a carrier's likelihood is above this."""
 
 
 class RelativeCall(NamedTuple):
@@ -93,10 +93,10 @@ def read_relative(
         reads = None
         spared = 0 if is_homoplasmic(call) else SPARED_BY_HETEROPLASMY
     if reads is None:
-        likelihoods = _by_quality(call, called)
+        unscaled = _by_quality(call, called)
     else:
-        likelihoods, spared = _by_reads(*reads, may_be_mosaic=is_parent and has_alt_reads(call))
-    likelihoods = _with_errors(likelihoods, call, called, is_haploid)
+        unscaled, spared = _by_reads(*reads, may_be_mosaic=is_parent and has_alt_reads(call))
+    likelihoods = _with_errors(unscaled, call, called, is_haploid)
 
     if is_parent and not is_mitochondrial and spared >= _MAY_BE_MOSAIC and max(likelihoods[1:]) >= _BLIND:
         flags += (FamilyFlag.MOSAIC_PARENT,)

@@ -22,8 +22,11 @@ MIN_HOMOZYGOTES = 30
 MIN_CONFLICTS = 5
 """Fewer conflicting sites than this may all be wrong calls, or lie under one deletion."""
 MAX_OPPOSITE_HOMOZYGOTES = 0.01
-MISSING_HOMOZYGOTES_TO_PASS = 0.02
-MISSING_HOMOZYGOTES_TO_FAIL = 0.04
+# The shares of missing homozygotes up to which parentage passes, and from which it fails.
+MISSING_IN_COVERED_WINDOWS = 0.005, 0.015
+MISSING_ANYWHERE = 0.015, 0.05
+_MIN_SITES_IN_WINDOWS = 1000
+_MIN_HOMOZYGOTES_OF_ONE = 60
 MIN_SHARED_VARIANTS = 0.15
 MIN_SAME_GENOTYPES = 0.9
 
@@ -111,10 +114,8 @@ class SampleChecker:
 
     def _check_parentage(self, child: str, parent: str) -> SampleCheck:
         pair = self._pair(child, parent)
-        if _has_reference_calls(pair):
-            finding = _opposite_homozygotes(pair)
-        else:
-            finding = _missing_homozygotes(pair)
+        method = _opposite_homozygotes if _has_reference_calls(pair) else _missing_homozygotes
+        finding = method(pair)
         if finding.outcome is Outcome.NOT_CHECKED:
             finding = _too_few_shared_variants(pair) or finding
         return finding.as_check(CheckKind.PARENTAGE, child, parent)
@@ -182,23 +183,37 @@ def _opposite_homozygotes(pair: _Pair) -> _Finding:
 
 def _missing_homozygotes(pair: _Pair) -> _Finding:
     """Check the same where a missing record stands for `0/0`, or for a site that was not covered."""
-    # The two may have been sequenced with different kits, so only windows in which both have a call count.
+    # The two may have been sequenced with different kits. Where there are sites to spare, count only the
+    # windows in which both have a call. Neighbouring variants are inherited together, so even strangers miss
+    # few there, and the limits are lower.
     windows = window_of(pair.sites)
     is_covered = np.isin(windows, windows[pair.one > 0]) & np.isin(windows, windows[pair.other > 0])
-    missing = sites = 0
-    for own, other in ((pair.one, pair.other), (pair.other, pair.one)):
-        is_homozygous = is_covered & (own == 2) & (other != WEAK)
-        sites += _count(is_homozygous)
-        missing += _count(is_homozygous & (other <= 0))
-    if sites < MIN_SITES:
+    one, other = pair.one[is_covered], pair.other[is_covered]
+    missing, sites = _count_missing(np.append(one, other), np.append(other, one))
+    passes, fails = MISSING_IN_COVERED_WINDOWS
+    if sites < _MIN_SITES_IN_WINDOWS:
+        # If one was sequenced more widely, the other's sites are the fair ones.
+        directions = (
+            _count_missing(pair.one, pair.other),
+            _count_missing(pair.other, pair.one),
+        )
+        missing, sites = min(directions, key=lambda counts: counts[0] / max(counts[1], 1))
+        passes, fails = MISSING_ANYWHERE
+    if sites < _MIN_HOMOZYGOTES_OF_ONE:
         return _Finding(Outcome.NOT_CHECKED, None, sites, Measure.MISSING_HOMOZYGOTES)
     measure = missing / sites
     outcome = Outcome.NOT_CHECKED
-    if measure <= MISSING_HOMOZYGOTES_TO_PASS:
+    if measure <= passes:
         outcome = Outcome.PASSED
-    elif measure >= MISSING_HOMOZYGOTES_TO_FAIL and missing >= MIN_CONFLICTS:
+    elif measure >= fails and missing >= MIN_CONFLICTS:
         outcome = Outcome.FAILED
     return _Finding(outcome, measure, sites, Measure.MISSING_HOMOZYGOTES)
+
+
+def _count_missing(own: Genotypes, other: Genotypes) -> tuple[int, int]:
+    """Count the homozygous calls in `own` that `other` lacks, and all of them."""
+    is_homozygous = (own == 2) & (other != WEAK)
+    return _count(is_homozygous & (other <= 0)), _count(is_homozygous)
 
 
 def _too_few_shared_variants(pair: _Pair) -> _Finding | None:
@@ -216,7 +231,7 @@ def _has_reference_calls(pair: _Pair) -> bool:
     is_either_carrier = (pair.one > 0) | (pair.other > 0)
     reference = _count(is_either_carrier & ((pair.one == 0) | (pair.other == 0)))
     absent = _count(is_either_carrier & ((pair.one == ABSENT) | (pair.other == ABSENT)))
-    # In a joint VCF two copies of one sample differ nowhere, and only the sites that neither has show it.
+    # Two copies of one sample differ nowhere, so only the sites that neither carries show a joint VCF.
     return reference >= absent or _count((pair.one == 0) & (pair.other == 0)) > absent
 
 

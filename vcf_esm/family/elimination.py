@@ -1,7 +1,7 @@
 """Sums a product of many small tables: an `einsum` that has no limit on its axes, and gives marginals too.
 
-Each table has one axis for each of its variables, and a last axis for a batch of separate problems. Tables are
-multiplied two at a time, and a variable is summed out as soon as no other table has it.
+Each table has one axis for each of its variables, and a last axis for a batch of separate problems. Tables
+are multiplied two at a time, and a variable is summed out as soon as no other table has it.
 """
 
 from collections import defaultdict

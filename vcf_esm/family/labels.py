@@ -151,11 +151,12 @@ class _SiteLabeller:
         if explained < FIRM:
             verdict = min(verdict, Verdict.POSSIBLE)
             flags.append(Flag(FamilyFlag.ORIGIN_UNKNOWN, self._name))
-        if inheritance is not Inheritance.MITOCHONDRIAL and self._is_best_read_as_de_novo():
-            if self._site.genotype is ProbandGenotype.HETEROZYGOUS or mode is Mode.Y_LINKED:
-                inheritance = Inheritance.DE_NOVO
-                verdict = min(verdict, self.de_novo)
-                flags += self._doubts_of_de_novo()
+        # A boy's X and mtDNA keep their own labels, whether the allele is new or not.
+        is_like_dominant = self._site.genotype is ProbandGenotype.HETEROZYGOUS or mode is Mode.Y_LINKED
+        if is_like_dominant and self._is_best_read_as_de_novo():
+            inheritance = Inheritance.DE_NOVO
+            verdict = min(verdict, self.de_novo)
+            flags += self._doubts_of_de_novo()
         return Label(
             inheritance, min(verdict, self._ceiling), tuple(dict.fromkeys((*flags, *self._own_flags)))
         )

@@ -1,8 +1,8 @@
 """The likelihood of a pedigree, for one site or a pair of sites in one gene.
 
-A person's state is two haplotypes, the paternal and the maternal. A haplotype is a number whose bits say which
-sites carry the allele. Someone with a single copy (a male's X, Y, or mtDNA) is held as a homozygote, so that
-nothing but the tables of descent depends on sex.
+A person's state is two haplotypes, the paternal and the maternal. A haplotype is a number whose bits say
+which sites carry the allele. Someone with a single copy (a male's X, Y, or mtDNA) is held as a homozygote, so
+that nothing but the tables of descent depends on sex.
 
 Every table here has a last axis for the batch of hypotheses.
 """
@@ -108,7 +108,7 @@ class PedigreeModel:
         descent = [factor for person in self._people for factor in self._descent(person, MUTATION_RATE)]
         self._descent_tables = [table for _, table in descent]
         self._founders = [person for person in self._people if not person.parents]
-        scopes = list(self._variables.values())
+        scopes: list[Scope] = list(self._variables.values())
         scopes += [self._variables[person.name] for person in self._founders]
         scopes += [scope for scope, _ in descent]
         self._elimination = Elimination(scopes, kept=(0, 1))
@@ -215,7 +215,7 @@ def _mutation_table(sites: int, rate: float) -> Table:
 
 
 def _people_of(family: Family, chromosome: Chromosome) -> list[Person]:
-    """List the members first. The proband, and anyone with one parent, gets stand-ins for the unknown ones."""
+    """List the members first. The proband, and anyone with one parent, gets stand-ins for unknown ones."""
     proband = replace(family.proband, is_affected=True)
     if chromosome is Chromosome.Y:
         proband = replace(proband, sex=Sex.MALE)

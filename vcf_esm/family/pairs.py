@@ -18,11 +18,11 @@ Pairs = dict[tuple[int, int], Phase]
 
 
 def overlapping_pairs(proband: Person, hits: Sequence[Hit]) -> Pairs:
-    """Find the hits that cannot share a copy: two ALTs of one site, and a deletion and what lies within it."""
+    """Find the hits that cannot share a copy: two ALTs of one site, or a deletion and a hit within it."""
     places = [place for place, hit in enumerate(hits) if _has_two_copies(proband, hit)]
     places.sort(key=lambda place: hits[place].position)
     positions = [hits[place].position for place in places]
-    pairs = {}
+    pairs: Pairs = {}
     for place in places:
         hit = hits[place]
         if not _is_het(hit, proband):
@@ -39,7 +39,7 @@ def overlapping_pairs(proband: Person, hits: Sequence[Hit]) -> Pairs:
 
 
 def other_pairs(proband: Person, hits: Sequence[Hit], origins: Sequence[Parent | None]) -> Pairs:
-    """Pair each heterozygous hit with a few of the strongest, so that the pairs grow in step with the hits."""
+    """Pair each heterozygous hit with a few of the strongest, so that pairs grow in step with hits."""
     places = [
         place
         for place, hit in enumerate(hits)
@@ -53,7 +53,7 @@ def other_pairs(proband: Person, hits: Sequence[Hit], origins: Sequence[Parent |
                 strongest[group].append(place)
     leading = [*strongest[Parent.FATHER], *strongest[Parent.MOTHER], *strongest[None]]
 
-    pairs = set()
+    pairs: set[tuple[int, int]] = set()
     for place in places:
         call = hits[place].calls[proband.name]
         partners = leading

@@ -184,8 +184,9 @@ def batch_of(patterns: Sequence[Pattern], frequencies: Table) -> Batch:
     return Batch(frequencies, tables, spared)
 
 
-# The copies of the second site that a caller sees in each state, if the first is a deletion over it. A haplotype
-# with the deletion gives no reads, so the other is called twice. Haplotypes: neither, deletion, allele, both.
+# The copies of the second site that a caller sees in each state, if the first is a deletion over it. A
+# haplotype with the deletion gives no reads, so the other is called twice. Rows and columns are the
+# haplotypes with neither, the deletion, the allele, and both.
 _SEEN_UNDER_DELETION = np.array([[0, 0, 1, 0], [0, 0, 2, 0], [1, 2, 2, 2], [0, 0, 2, 0]])
 
 

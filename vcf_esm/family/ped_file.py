@@ -65,7 +65,7 @@ def read_ped(path: StrPath, samples: Collection[str]) -> Pedigree:
 
 
 def declared_pedigree(meta_lines: Iterable[str], samples: Collection[str]) -> Pedigree:
-    """Read `##PEDIGREE` lines. They give no phenotypes, so parents count as unaffected, and others as affected."""
+    """Read `##PEDIGREE` lines. They give no phenotypes: parents count as unaffected, and children not."""
     people: dict[str, Person] = {}
     for line in meta_lines:
         if not line.startswith("##PEDIGREE="):
@@ -155,7 +155,7 @@ def _find_parent(
 
 
 def _checked(listed: Iterable[Person], samples: Collection[str], source: str) -> list[Person]:
-    """Keep the families that were sequenced, and refuse an impossible one. Samples come in the VCF's order."""
+    """Keep the families that were sequenced, in the VCF's order, and refuse an impossible one."""
     people = {person.name: person for person in listed}
     for person in list(people.values()):
         for name in person.parents:

@@ -71,9 +71,9 @@ class Family:
             return f"half-{word}"
         for side, parent_name in (("paternal", proband.father), ("maternal", proband.mother)):
             if parent_name in self.people:
-                word = self._role_through(self.people[parent_name], person)
-                if word:
-                    return f"{side} {word}"
+                role = self._role_through(self.people[parent_name], person)
+                if role:
+                    return f"{side} {role}"
         return "relative"
 
     def _role_through(self, parent: Person, person: Person) -> str | None:

@@ -113,7 +113,7 @@ class Segregation(NamedTuple):
     mode: Mode
     genotype: ProbandGenotype
     fit: float
-    """The chance of everyone's status, affected or not, if this is the cause. Fits compare within a family."""
+    """The chance of everyone's status, affected or not, if this is the cause. Compare within a family."""
     reduced_penetrance_fit: float
     """The fit if half of the carriers stay well. It differs from `fit` only under the dominant mode."""
     de_novo: float
@@ -139,7 +139,7 @@ class HitSegregation(NamedTuple):
 
     de_novo: float
     paternal: float
-    """The chance that the proband has it from the father. For a homozygote, both this and `maternal` are high."""
+    """The chance that the proband has it from the father. A homozygote has it from both parents."""
     maternal: float
     origin: Parent | None
     """Whose copy it is, where the calls show that."""

@@ -173,7 +173,7 @@ def _call(sample: str, values: _Values, format_: Format, record: Record, alt_num
     depth = all_reads
     for key in format_.depth_keys:
         stated = _own(values[key], record, alt_number)
-        if stated is not None:
+        if stated is not None and stated >= 0:
             depth = int(stated)
             break
 
@@ -206,10 +206,10 @@ def _call(sample: str, values: _Values, format_: Format, record: Record, alt_num
 
 
 def _is_only_samples_call(record: Record, values: _Values) -> bool:
-    """Tell whether a record with no genotype is a call all the same, since it passed in a file of one sample.
+    """Tell whether a record with no genotype passed in a file of one sample, and so is that sample's.
 
-    A `./.` is also what is left of a relative's variant when one sample is cut out of a joint VCF. So it counts
-    only for a structural allele, or where reads show the ALT.
+    A `./.` is also what is left of a relative's variant when one sample is cut out of a joint VCF. So it
+    counts only for a structural allele, or where reads show the ALT.
     """
     if len(record.alts) != 1 or record.failed_filters or len(list(islice(record.sample_values(), 2))) > 1:
         return False
@@ -284,7 +284,10 @@ def _given(values: _Values, key: str) -> str:
 
 @lru_cache(4096)
 def _whole_numbers(text: str) -> _Counts:
-    return () if text in ("", ".") else tuple(map(whole_number, text.split(",")))
+    if text in ("", "."):
+        return ()
+    # Some converters write a missing count as a negative one.
+    return tuple(None if part.startswith("-") else whole_number(part) for part in text.split(","))
 
 
 def _reads(

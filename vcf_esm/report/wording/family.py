@@ -50,7 +50,7 @@ _FAMILY = {
     ),
     FamilyFlag.MOSAIC_PARENT: Wording(
         "mosaic {who}",
-        "In {name}, {share} of the reads show it. The {who} may be mosaic, and so be well and yet pass it on.",
+        "In {name}, {share} of the reads show it. The {who} may be mosaic, and so pass it on unaffected.",
     ),
     FamilyFlag.NOT_SEQUENCED: Wording(
         "parent not sequenced", "It may come from a parent who was not sequenced."
@@ -185,7 +185,8 @@ def check_sentence(check: SampleCheck, family: Family) -> str:
     evidence = _MEASURES[check.method].format(measure=check.measure, sites=check.sites)
     if check.outcome is Outcome.PASSED:
         return f"{yes}: {evidence}."
-    return f"{no}: {evidence}. No label that rests on this is firm. Check for a swapped sample or a wrong pedigree."
+    advice = "No label that rests on this is firm. Check for a swapped sample or a wrong pedigree."
+    return f"{no}: {evidence}. {advice}"
 
 
 def _check_phrases(check: SampleCheck, family: Family) -> tuple[str, str, str]:
