@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -136,8 +137,10 @@ class _PartWriter:
         refs, alts = snvs.refs.tobytes().decode(), snvs.alts.tobytes().decode()
 
         placed = PlacedSnvs(self._annotator.mapper, snvs)
-        simple = self._snv_annotator.fields(placed, placed.is_simple, only_scored=True)
-        infos = dict(zip(simple.snvs.tolist(), simple.texts, strict=True))
+        simple = self._snv_annotator.fields(placed, placed.is_simple & placed.changes_protein())
+        infos = dict(
+            compress(zip(simple.snvs.tolist(), simple.texts, strict=True), simple.has_score.tolist())
+        )
         others = np.flatnonzero(~placed.is_simple)
         first_exons, past_exons = self._index.overlaps(snvs.loci - SPLICE_SITE, snvs.loci + 1 + SPLICE_SITE)
         for snv in others.tolist():

@@ -1,6 +1,7 @@
 """The product of an mRNA that skips, loses or repeats exons."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from vcf_esm.effects.hgvs import residue_span
 from vcf_esm.effects.nmd import nmd_distances, nonstop_decay
@@ -14,6 +15,7 @@ _LONGEST_PRODUCT = 80
 UNCHANGED = ProteinChange(ChangeKind.NONE, "", None, "p.=", lost=range(0))
 
 
+@lru_cache(256)
 def exons_skipped(transcript: Transcript, exons: range, consequence: str) -> ProteinChange:
     """For the loss of these exons' splice sites. A first or last exon cannot be skipped."""
     start, end = _in_mrna(transcript, exons)

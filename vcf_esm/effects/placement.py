@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from vcf_esm.effects.deletions import deletion_change, takes_five_prime_end
@@ -58,7 +59,7 @@ def effect_of(transcript: Transcript, edit: Edit) -> Effect | None:
             in_site = exon + 1 < len(starts) and not (
                 ends[exon] + SPLICE_SITE <= start < starts[exon + 1] - SPLICE_SITE
             )
-            return _splice_effect(transcript, edit) if in_site else None
+            return _splice_site_snv(transcript, edit) if in_site else None
         at = transcript.offsets[exon] + start - starts[exon]
         if not transcript.cds_start <= at < transcript.cds_end:
             return None
@@ -177,6 +178,19 @@ def _splice_effect(transcript: Transcript, edit: Edit) -> Effect | None:
     flags = partial_exon_flags(transcript, change.exons, last.start, last.end)
     at = transcript.exonic_bases_before(last.start)
     return Effect(change, describe_bases(transcript, edit), False, flags, at)
+
+
+def _splice_site_snv(transcript: Transcript, edit: Edit) -> Effect | None:
+    effect = _lost_splice_base(transcript, edit.start)
+    if effect is None:
+        return None
+    return Effect(effect.protein, describe_bases(transcript, edit), flags=effect.flags, at=effect.at)
+
+
+@lru_cache(256)
+def _lost_splice_base(transcript: Transcript, position: int) -> Effect | None:
+    """Find the effect that all three SNVs of a splice site's base have, but for their names."""
+    return _splice_effect(transcript, Edit(position, "N", "N"))
 
 
 def _copied_exons(transcript: Transcript, edit: Edit) -> tuple[int, int] | None:

@@ -53,15 +53,31 @@ _UNKNOWN_FRAMESHIFT = ProteinChange(ChangeKind.FRAMESHIFT, "frameshift_variant",
 
 
 def substitute_bases(transcript: Transcript, exon: int, at: int, bases: str) -> ProteinChange:
-    """`edit_mrna` within one codon. Most entries are missense or synonymous changes, and end here."""
+    """Give what `edit_mrna` would for a substitution within one codon, quickly for an ordinary codon."""
     index, place = divmod(at - transcript.frame_start, 3)
-    protein = transcript.protein
-    if 0 < index < len(protein) and (ref := protein[index]) not in "UX":
-        mrna = transcript.mrna
-        alt = transcript.code.get(mrna[at - place : at] + bases + mrna[at + len(bases) : at - place + 3], "*")
-        if alt != "*":
-            return _substitution(index, ref, alt)
+    protein, mrna = transcript.protein, transcript.mrna
+    if 0 < index < len(protein) and protein[index] not in "UX":
+        added = transcript.code.get(mrna[at - place : at] + bases + mrna[at + len(bases) : at - place + 3])
+        if added == "*":
+            return _nonsense(transcript, exon, index)
+        if added:
+            return _substitution(index, protein[index], added)
     return edit_mrna(transcript, exon, at, at + len(bases), bases)
+
+
+def _nonsense(transcript: Transcript, exon: int, index: int) -> ProteinChange:
+    removed = transcript.protein[index]
+    return ProteinChange(
+        ChangeKind.STOP_GAINED,
+        "stop_gained",
+        description=f"p.{THREE_LETTERS[removed]}{index + 1}Ter",
+        residue=index,
+        removed=removed,
+        added="*",
+        nmd=nmd_distances(transcript, index, exon, 0),
+        lost=range(index, len(transcript.protein)),
+        stop=transcript.frame_start + 3 * (index + 1),
+    )
 
 
 @lru_cache(1024)

@@ -58,6 +58,10 @@ class Transcript:
     also_reports: bool = False
     """It has the ID of a MANE Plus Clinical transcript."""
 
+    def __hash__(self) -> int:
+        """Lets functions of a transcript remember their answers."""
+        return hash(self.id)
+
     @property
     def code(self) -> dict[str, str]:
         return MITOCHONDRIAL_CODE if self.mitochondrial else NUCLEAR_CODE

@@ -126,7 +126,8 @@ def isoform_result(entry: Entry, rules: Rules) -> IsoformResult:
     consequence = change.consequence
     if effect.near_junction:
         consequence += "&splice_region_variant"
-    result = IsoformResult(
+    loss = _loss_of(entry, rules)
+    return IsoformResult(
         gene=gene.symbol,
         gene_id=gene.id,
         transcript=transcript.id,
@@ -141,46 +142,59 @@ def isoform_result(entry: Entry, rules: Rules) -> IsoformResult:
         consequence=consequence,
         dna=effect.description,
         protein=change.description,
-        residue=change.residue,
+        residue=loss.residue,
         removed=change.removed,
         added=change.added,
         status=entry.status,
         flags=(*transcript.flags, *entry.flags),
         scores=entry.scores or {},
+        nmd=loss.nmd,
+        nmd_distance=loss.nmd_distance,
+        lost=loss.share,
+        pvs1=loss.pvs1,
+        pvs1_steps=loss.pvs1_steps,
+        product=loss.product,
+        exons=loss.exons,
+        extent=loss.extent,
     )
-    if entry.is_undone:
-        strength, steps = undone_by_neighbour(change)
-        return result._replace(pvs1=strength, pvs1_steps=steps)
-    if change.lost is None and not change.exons and not change.nmd:
-        return result
-    return _with_loss(result, entry, rules)
 
 
-def _with_loss(result: IsoformResult, entry: Entry, rules: Rules) -> IsoformResult:
-    """Add what a truncated or inferred product has: NMD, the share lost, PVS1 and the exons."""
+@dataclass(slots=True)
+class _Loss:
+    """What a truncated or inferred product adds to a result."""
+
+    residue: int
+    nmd: str = ""
+    nmd_distance: int | None = None
+    share: float | None = None
+    pvs1: str = ""
+    pvs1_steps: tuple[str, ...] = ()
+    product: str = ""
+    exons: str = ""
+    extent: int = 0
+
+
+def _loss_of(entry: Entry, rules: Rules) -> _Loss:
     change, transcript = entry.effect.protein, entry.isoform.transcript
+    loss = _Loss(change.residue)
+    if entry.is_undone:
+        loss.pvs1, loss.pvs1_steps = undone_by_neighbour(change)
+        return loss
+    if change.lost is None and not change.exons and not change.nmd:
+        return loss
     length = len(transcript.protein)
     share = share_lost(change, length)
-    strength, steps = pvs1(change, length) or ("", ())
-    nmd, distance = "", None
+    loss.share = share and round(share, 3)
+    loss.pvs1, loss.pvs1_steps = pvs1(change, length) or ("", ())
+    loss.product = change.product
     if change.nmd:
-        nmd, distance = change.nmd.call(rules.nmd_rule), change.nmd.distance(rules.nmd_rule)
-    exons, residue, extent = "", change.residue, 0
+        loss.nmd = change.nmd.call(rules.nmd_rule)
+        loss.nmd_distance = change.nmd.distance(rules.nmd_rule)
     if change.exons:
-        exons = _exon_numbers(change.exons, len(transcript.starts))
-        residue = change.lost.start if change.lost else -1
-        extent = len(change.lost or ())
-    return result._replace(
-        nmd=nmd,
-        nmd_distance=distance,
-        lost=share and round(share, 3),
-        pvs1=strength,
-        pvs1_steps=steps,
-        product=change.product,
-        exons=exons,
-        residue=residue,
-        extent=extent,
-    )
+        loss.exons = _exon_numbers(change.exons, len(transcript.starts))
+        loss.residue = change.lost.start if change.lost else -1
+        loss.extent = len(change.lost or ())
+    return loss
 
 
 def _exon_numbers(exons: range, count: int) -> str:

@@ -32,11 +32,8 @@ class GeneSelection:
         """Say the same of many genes, each at one base."""
         if self._panel is None:
             return np.ones(len(genes), bool)
-        # A batch's bases come in runs, with the entries of all isoforms and ALTs.
-        is_new = (np.diff(genes, prepend=-1) != 0) | (np.diff(loci, prepend=-1) != 0)
-        starts = loci[is_new]
-        answers = map(self._panel.wants, genes[is_new].tolist(), starts.tolist(), (starts + 1).tolist())
-        return np.fromiter(answers, np.bool_).take(np.cumsum(is_new) - 1)
+        answers = map(self._panel.wants, genes.tolist(), loci.tolist(), (loci + 1).tolist())
+        return np.fromiter(answers, np.bool_)
 
     def _load_gene(self, number: int) -> GeneIsoforms:
         gene = self.index.gene(number)

@@ -89,7 +89,7 @@ class LineRewriter:
             done.lines[place] = bytes(records[place])
             done.verdicts[place] = Verdict.REF_MATCHES
         done.alleles = fields.counts
-        done.missed_alleles = {(place, 1) for place in places[fields.missed_snvs].tolist()}
+        done.missed_alleles = {(place, 1) for place in places[fields.snvs[fields.lacks_score]].tolist()}
         done.missed_entries = fields.missed_entries
         return rewritten
 

@@ -23,7 +23,7 @@ from vcf_esm.base.arrays import (
 )
 from vcf_esm.base.text import escape
 from vcf_esm.effects.edit import Edit
-from vcf_esm.effects.snvs import SnvEffects, TranscriptTable
+from vcf_esm.effects.snvs import TranscriptTable
 from vcf_esm.effects.terms import Flag, Status
 from vcf_esm.method.matrix import MAX_PROTEIN_LENGTH
 from vcf_esm.pipeline.annotator import Annotator
@@ -34,10 +34,10 @@ from vcf_esm.pipeline.mapper import Mapper, noncoding_entry
 from vcf_esm.pipeline.summary import AlleleCounts
 from vcf_esm.reference.index import CONTIG_SHIFT
 from vcf_esm.results.column_encoder import ColumnEncoder, EntryColumns
-from vcf_esm.results.column_summary import STATUSES, EntryFacts, summarize_snvs
+from vcf_esm.results.column_summary import STATUSES, EntryFacts, SnvSummaries, summarize_snvs
 from vcf_esm.results.encoder import Encoder, name_subfields
-from vcf_esm.scoring.missense import MissenseScores, read_missense
-from vcf_esm.scoring.table import POINTS
+from vcf_esm.scoring.missense import read_missense
+from vcf_esm.scoring.table import POINTS, ScoreReader
 from vcf_esm.vcf.header import encode
 
 _STATUS_TEXTS = np.array(STATUSES, bytes)
@@ -69,6 +69,7 @@ class PlacedSnvs:
         isoform_counts = [len(gene.isoforms) for gene in self.genes]
         self.first_isoforms = starts_of(isoform_counts)
         self.gene_of_isoform = np.repeat(np.arange(len(self.genes)), isoform_counts)
+        self.has_role = np.array([bool(isoform.role) for isoform in self.isoforms], bool)
         self.table = TranscriptTable([isoform.transcript for isoform in self.isoforms])
 
         pair, isoform = expand_ranges(self.first_isoforms[near_gene], self.first_isoforms[near_gene + 1])
@@ -81,6 +82,10 @@ class PlacedSnvs:
         codons = (coding.transcript << CONTIG_SHIFT) + coding.residue
         _, codon, snvs_in_codon = np.unique(codons, return_inverse=True, return_counts=True)
         return any_in_group(coding.snv, snvs_in_codon[codon] > 1, self.count)
+
+    def changes_protein(self) -> Bools:
+        """Say of each simple SNV whether it is missense in some isoform."""
+        return any_in_group(self.effects.snv, self.effects.added != self.effects.removed, self.count)
 
     def _find_simple(self) -> Bools:
         snv, isoform = self.effects.snv, self.effects.transcript
@@ -99,9 +104,10 @@ class SnvFields(NamedTuple):
     """Their places among all the SNVs."""
     texts: list[str]
     """Each one's fields, as `Encoder.fields` gives them."""
+    has_score: Bools
+    lacks_score: Bools
+    """Whether some entry of it does."""
     counts: AlleleCounts
-    missed_snvs: Ints
-    """The places of those that lack a score."""
     missed_entries: Counter[Status]
 
 
@@ -113,140 +119,128 @@ class SnvAnnotator:
         self._encoder = Encoder(annotator.scorer.scores)
         self._column_encoder = ColumnEncoder(annotator.scorer.scores)
 
-    def fields(self, placed: PlacedSnvs, is_chosen: Bools, *, only_scored: bool = False) -> SnvFields:
-        """Write the chosen SNVs, which must be simple. `only_scored` leaves out those with no score."""
+    def fields(self, placed: PlacedSnvs, is_chosen: Bools) -> SnvFields:
+        """Write the chosen SNVs, which must be simple."""
+        if not is_chosen.any():
+            no_rows = np.zeros(0, bool)
+            return SnvFields(np.flatnonzero(no_rows), [], no_rows, no_rows, AlleleCounts(), Counter())
         entries = _Entries(self._annotator, placed, is_chosen)
-        if only_scored:
-            entries.keep_scored_snvs()
-        if not len(entries.effects.snv):
-            nothing = np.zeros(0, np.int64)
-            return SnvFields(nothing, [], AlleleCounts(), nothing, Counter())
+        noncoding_texts = self._noncoding_entries(placed, entries)
+        summary = summarize_snvs(entries.facts(np.array(noncoding_texts, bool)), self._annotator.rules)
+        allele_texts = self._allele_fields(placed, entries, summary)
+        entry_texts = self._coding_entries(placed, entries, summary)
 
-        effects = entries.effects
-        snvs, first_entries, owner = np.unique(effects.snv, return_index=True, return_inverse=True)
-        openings = self._noncoding_entries(placed, snvs, effects.transcript[first_entries])
-        facts = entries.facts(owner, first_entries, has_noncoding=np.array(openings, bool))
-        summary = summarize_snvs(facts, self._annotator.rules)
+        count = len(entries.snvs)
+        is_missed = entries.is_incomplete
+        return SnvFields(
+            snvs=entries.snvs,
+            texts=list(map("".join, zip(allele_texts, noncoding_texts, entry_texts, strict=True))),
+            has_score=any_in_group(entries.owner, entries.status == STATUSES.index(Status.SCORED), count),
+            lacks_score=any_in_group(entries.owner, is_missed, count),
+            counts=AlleleCounts(count, Counter(summary.statuses), isoform_sensitive=summary.sensitive),
+            missed_entries=Counter(STATUSES[status] for status in entries.status[is_missed].tolist()),
+        )
 
-        labels = _Labels(placed.isoforms, effects.transcript)
-        flags = np.array([entries.found.is_aligned, entries.withholds_bp4, summary.points_disagree])
-        entry_texts = self._column_encoder.entries(
-            EntryColumns(
-                effects=effects,
-                label=placed.snvs.alts[effects.snv].view("S1"),
-                names=labels.names,
-                accession=labels.accession,
-                protein_accession=labels.protein_accession,
-                role=labels.role,
-                status=_STATUS_TEXTS[facts.status],
-                flags=labels.with_flags(flags),
-                scores=facts.scores,
-            )
-        )
-        gene = placed.gene_of_isoform[effects.transcript[first_entries]]
-        reporting = np.where(
-            summary.reporting_entry < 0,
-            placed.first_isoforms[gene],
-            effects.transcript[summary.reporting_entry],
-        )
-        values = summary.values | {
-            "gene": map_distinct(lambda one: _escaped(placed.genes[one].gene.symbol), gene, bytes),
-            "transcript": map_distinct(
-                lambda one: _escaped(placed.isoforms[one].transcript.id), reporting, bytes
-            ),
+    def _allele_fields(self, placed: PlacedSnvs, entries: "_Entries", summary: SnvSummaries) -> list[str]:
+        def symbol_of(gene: int) -> bytes:
+            return encode(escape(placed.genes[gene].gene.symbol))
+
+        def id_of(isoform: int) -> bytes:
+            return encode(escape(placed.isoforms[isoform].transcript.id))
+
+        genes = placed.gene_of_isoform[entries.first_isoform]
+        reporting = entries.effects.transcript[summary.reporting_entry]
+        reporting = np.where(summary.reporting_entry < 0, placed.first_isoforms[genes], reporting)
+        names = {
+            "gene": map_distinct(symbol_of, genes, bytes),
+            "transcript": map_distinct(id_of, reporting, bytes),
         }
-        allele_texts = self._column_encoder.allele_fields(values, len(snvs))
-        texts = list(map("".join, zip(allele_texts, openings, entry_texts, strict=True)))
+        return self._column_encoder.allele_fields(summary.values | names, len(genes))
 
-        counts = AlleleCounts(len(snvs), Counter(summary.statuses), isoform_sensitive=summary.sensitive)
-        is_missed = entries.found.is_incomplete
-        missed_entries = Counter(STATUSES[status] for status in facts.status[is_missed].tolist())
-        return SnvFields(snvs, texts, counts, np.unique(effects.snv[is_missed]), missed_entries)
-
-    def _noncoding_entries(self, placed: PlacedSnvs, snvs: Ints, first_isoforms: Ints) -> list[str]:
+    def _noncoding_entries(self, placed: PlacedSnvs, entries: "_Entries") -> list[str]:
         """Write the entry that comes first for an SNV in an intron or UTR of the reporting transcript."""
-        texts = [""] * len(snvs)
-        has_role = np.array([bool(isoform.role) for isoform in placed.isoforms])
-        places = np.flatnonzero(~has_role[first_isoforms])
-        chosen = snvs[places]
-        for place, gene, position, ref, alt in zip(
-            places.tolist(),
-            placed.gene_of_isoform[first_isoforms[places]].tolist(),
-            placed.snvs.positions[chosen].tolist(),
-            placed.snvs.refs[chosen].tobytes().decode(),
-            placed.snvs.alts[chosen].tobytes().decode(),
-            strict=True,
-        ):
-            entry = noncoding_entry(placed.genes[gene], Edit(position, ref, alt))
+        texts = [""] * len(entries.snvs)
+        positions, refs, alts = placed.snvs.positions, placed.snvs.refs, placed.snvs.alts
+        for place in np.flatnonzero(~placed.has_role[entries.first_isoform]).tolist():
+            snv = entries.snvs.item(place)
+            gene = placed.genes[placed.gene_of_isoform[entries.first_isoform[place]]]
+            edit = Edit(positions.item(snv), chr(refs[snv]), chr(alts[snv]))
+            entry = noncoding_entry(gene, edit)
             if entry:
-                texts[place] = self._encoder.entry(alt, 1, isoform_result(entry, self._annotator.rules)) + ","
+                result = isoform_result(entry, self._annotator.rules)
+                texts[place] = self._encoder.entry(edit.alt, 1, result) + ","
         return texts
+
+    def _coding_entries(self, placed: PlacedSnvs, entries: "_Entries", summary: SnvSummaries) -> list[str]:
+        labels = _Labels(placed.isoforms, entries.effects.transcript)
+        has_flag = np.array([entries.is_aligned, entries.withholds_bp4, summary.points_disagree])
+        columns = EntryColumns(
+            effects=entries.effects,
+            label=placed.snvs.alts[entries.effects.snv].view("S1"),
+            names=labels.names,
+            accession=labels.accession,
+            protein_accession=labels.protein_accession,
+            role=labels.role,
+            status=_STATUS_TEXTS[entries.status],
+            flags=labels.with_flags(has_flag),
+            scores=entries.scores,
+        )
+        return self._column_encoder.entries(columns)
 
 
 class _Entries:
-    """The entries of some simple SNVs, with their scores."""
+    """The entries of some simple SNVs, with their scores and statuses: what `fill_scores` leaves."""
 
     def __init__(self, annotator: Annotator, placed: PlacedSnvs, is_chosen: Bools) -> None:
         self._placed = placed
-        self.effects: SnvEffects = placed.effects.where(is_chosen[placed.effects.snv])
-        effects = self.effects
-        self._is_gene_requested = self._find_requested(annotator.mapper)
-        is_isoform_requested = np.array([isoform.is_requested for isoform in placed.isoforms], bool)
-        self._is_wanted = self._is_gene_requested & is_isoform_requested[effects.transcript]
+        self.effects = effects = placed.effects.where(is_chosen[placed.effects.snv])
+        self.snvs = np.flatnonzero(is_chosen)
+        self.owner = (np.cumsum(is_chosen) - 1)[effects.snv]
+        """Each entry's place in `snvs`."""
+        self.first_isoform = effects.transcript[effects.snv.searchsorted(self.snvs)]
 
-        numbers: dict[str, int] = {}
-        proteins = [numbers.setdefault(one.transcript.protein, len(numbers)) for one in placed.isoforms]
-        self._protein_of_isoform = np.array(proteins, np.int64)
-        is_read = self._is_wanted & (effects.added != effects.removed)
-        protein = self._protein_of_isoform[effects.transcript]
-        self.found = read_missense(
-            annotator.scores, list(numbers), protein, effects.residue, effects.added, is_read
-        )
+        genes = placed.gene_numbers[placed.gene_of_isoform[self.first_isoform]]
+        self._is_requested = annotator.mapper.selection.are_requested(genes, placed.snvs.loci[self.snvs])
+        is_isoform_requested = np.array([isoform.is_requested for isoform in placed.isoforms])
+        is_wanted = self._is_requested[self.owner] & is_isoform_requested[effects.transcript]
+        is_missense = effects.added != effects.removed
+        self._read_scores(annotator.scores, is_wanted & is_missense)
 
-        self.withholds_bp4 = np.zeros(len(protein), bool)
-        if POINTS in self.found.scores:
-            is_mitochondrial = placed.table.is_mitochondrial[effects.transcript]
-            self.found.scores[POINTS], self.withholds_bp4 = valid_points(
-                self.found.scores[POINTS], is_mitochondrial, effects.near_junction
-            )
+        self.status = np.full(len(is_wanted), STATUSES.index(Status.SCORED))
+        self.status[np.isnan(self.scores["LLR"])] = STATUSES.index(Status.NOT_CACHED)
+        self.status[~is_wanted] = STATUSES.index(Status.NOT_REQUESTED)
+        self.status[~is_missense] = STATUSES.index(Status.SYNONYMOUS)
 
-    def keep_scored_snvs(self) -> None:
-        snv = self.effects.snv
-        is_kept = any_in_group(snv, ~np.isnan(self.found.scores["LLR"]), self._placed.count)[snv]
-        self.effects = self.effects.where(is_kept)
-        scores = {name: values[is_kept] for name, values in self.found.scores.items()}
-        self.found = MissenseScores(scores, self.found.is_aligned[is_kept], self.found.is_incomplete[is_kept])
-        self._is_gene_requested = self._is_gene_requested[is_kept]
-        self._is_wanted = self._is_wanted[is_kept]
-        self.withholds_bp4 = self.withholds_bp4[is_kept]
-
-    def facts(self, owner: Ints, first_entries: Ints, has_noncoding: Bools) -> EntryFacts:
-        effects, isoforms = self.effects, self._placed.isoforms
-        conditions = {
-            Status.SYNONYMOUS: effects.added == effects.removed,
-            Status.NOT_REQUESTED: ~self._is_wanted,
-            Status.NOT_CACHED: np.isnan(self.found.scores["LLR"]),
-        }
-        status = np.select(
-            list(conditions.values()), list(map(STATUSES.index, conditions)), STATUSES.index(Status.SCORED)
-        )
-        protein = self._protein_of_isoform[effects.transcript]
+    def facts(self, has_noncoding: Bools) -> EntryFacts:
+        isoform = self.effects.transcript
         return EntryFacts(
-            snv=owner,
-            status=status,
-            has_role=np.array([bool(isoform.role) for isoform in isoforms])[effects.transcript],
-            is_counted=np.array([isoform.is_counted for isoform in isoforms])[effects.transcript],
-            site=protein * MAX_PROTEIN_LENGTH + effects.residue,
-            scores=self.found.scores,
-            is_requested=self._is_gene_requested[first_entries],
+            snv=self.owner,
+            status=self.status,
+            has_role=self._placed.has_role[isoform],
+            is_counted=np.array([one.is_counted for one in self._placed.isoforms])[isoform],
+            site=self._protein * MAX_PROTEIN_LENGTH + self.effects.residue,
+            scores=self.scores,
+            is_requested=self._is_requested,
             has_noncoding=has_noncoding,
         )
 
-    def _find_requested(self, mapper: Mapper) -> Bools:
-        """Say of each entry whether `--genes` and `--regions` ask for its gene there."""
-        placed = self._placed
-        genes = placed.gene_numbers[placed.gene_of_isoform[self.effects.transcript]]
-        return mapper.selection.are_requested(genes, placed.snvs.loci[self.effects.snv])
+    def _read_scores(self, reader: ScoreReader, is_read: Bools) -> None:
+        effects = self.effects
+        proteins: dict[str, int] = {}
+        numbers = [
+            proteins.setdefault(one.transcript.protein, len(proteins)) for one in self._placed.isoforms
+        ]
+        self._protein = np.array(numbers)[effects.transcript]
+        found = read_missense(reader, list(proteins), self._protein, effects.residue, effects.added, is_read)
+        self.is_aligned, self.is_incomplete = found.is_aligned, found.is_incomplete
+        # An entry without an LLR is not scored at all.
+        lacks_llr = np.isnan(found.scores["LLR"])
+        self.scores = {name: np.where(lacks_llr, np.nan, scores) for name, scores in found.scores.items()}
+        self.withholds_bp4 = np.zeros(len(is_read), bool)
+        if POINTS in self.scores:
+            is_mitochondrial = self._placed.table.is_mitochondrial[effects.transcript]
+            points = valid_points(self.scores[POINTS], is_mitochondrial, effects.near_junction)
+            self.scores[POINTS], self.withholds_bp4 = points
 
 
 class _Labels:
@@ -284,7 +278,3 @@ def _names_of(isoform: Isoform) -> str:
 def _flags_text(transcript_flags: tuple[str, ...], bits: int) -> bytes:
     own = [flag for place, flag in enumerate(_ENTRY_FLAGS) if bits >> place & 1]
     return encode("&".join([*transcript_flags, *own]))
-
-
-def _escaped(name: str) -> bytes:
-    return encode(escape(name))

@@ -3,21 +3,22 @@
 A number that is missing is NaN.
 """
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from math import isnan
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from vcf_esm.base.arrays import Bools, Floats, Ints, Texts, join_columns, map_distinct
+from vcf_esm.base.arrays import Floats, Ints, Texts, join_columns, map_distinct
 from vcf_esm.effects.codons import THREE_LETTERS
 from vcf_esm.effects.snvs import SnvEffects
+from vcf_esm.method.matrix import SCALE
 from vcf_esm.results.encoder import FORMATS, keys_written_with
 from vcf_esm.results.fields import ALLELE_FIELDS, ENTRY_KEY, available
 from vcf_esm.scoring.table import Score
 from vcf_esm.vcf.header import decode
 
+_MOST_THOUSANDTHS = 99_999
 _RESIDUE_NAMES = np.array([THREE_LETTERS.get(chr(code), "") for code in range(128)], bytes)
 _CONSEQUENCES = np.array(
     [
@@ -56,19 +57,16 @@ class ColumnEncoder:
             if name in values:
                 number_format = FORMATS[type] if isinstance(source, str) else source.format
                 texts[key] = _as_texts(values[name], number_format)
-
-        is_written: dict[str, Bools] = {}
-        for key, text in texts.items():
-            for written in keys_written_with(key):
-                is_written[written] = is_written.get(written, False) | (text != b"")
+        has_value = {key: text != b"" for key, text in texts.items()}
 
         columns: list[Texts | bytes] = []
-        for field in self._fields:
-            if field.key in is_written:
-                text = texts.get(field.key, np.array(b""))
-                value = np.where(text == b"", b".", text)
-                pair = np.strings.add(np.strings.add(f"{field.key}=".encode(), value), b";")
-                columns.append(np.where(is_written[field.key], pair, b""))
+        for key, *_ in self._fields:
+            reasons = [has_value[other] for other in texts if key in keys_written_with(other)]
+            if reasons:
+                is_written = np.any(reasons, axis=0)
+                is_missing = is_written & ~has_value.get(key, np.False_)
+                opening = np.array(["", f"{key}=", f"{key}=."], bytes)[is_written.astype(int) + is_missing]
+                columns += [opening, texts.get(key, b""), np.where(is_written, b";", b"")]
         return _lines(join_columns([*columns, f"{ENTRY_KEY}=\n".encode()], count))
 
     def entries(self, entries: EntryColumns) -> list[str]:
@@ -113,22 +111,43 @@ class ColumnEncoder:
 def _as_texts(values: Texts | Floats, number_format: str) -> Texts:
     if values.dtype.kind == "S":
         return values.astype(bytes, copy=False)
-    return map_distinct(_formatter(number_format), values, bytes)
+    return _number_writer(number_format).write(values)
 
 
-@lru_cache
-def _formatter(number_format: str) -> Callable[[float], bytes]:
-    """Give a function that writes a number. It remembers its answers, since scores have few digits."""
+class _NumberWriter:
+    """Writes numbers in one format. Nearly all are whole thousandths, whose texts it keeps in a table."""
 
-    @lru_cache(2**16)
-    def text_of(value: float) -> bytes:
-        return b"" if isnan(value) else format(value, number_format).encode()
+    def __init__(self, number_format: str) -> None:
+        self._format = number_format
+        self._table = np.zeros(2 * _MOST_THOUSANDTHS + 1, "S7")
+        self._is_filled = np.zeros(len(self._table), bool)
 
-    return text_of
+    def write(self, values: Floats) -> Texts:
+        is_missing = np.isnan(values)
+        values = np.where(is_missing, 0, values)
+        thousandths = np.rint(values * SCALE).astype(np.int64)
+        if (thousandths / SCALE != values).any() or (abs(thousandths) > _MOST_THOUSANDTHS).any():
+            return np.where(is_missing, b"", map_distinct(self._text_of, values, bytes))
+        # A negative number indexes the table from its end.
+        new = np.unique(thousandths[~self._is_filled[thousandths]])
+        self._table[new] = list(map(self._text_of, (new / SCALE).tolist()))
+        self._is_filled[new] = True
+        return np.where(is_missing, b"", self._table[thousandths])
+
+    def _text_of(self, value: float) -> str:
+        return format(value, self._format)
+
+
+_number_writer = cache(_NumberWriter)
 
 
 def _whole_numbers(values: Ints) -> Texts:
-    return map_distinct(b"%d".__mod__, values, bytes)
+    return _numbers_below(2 ** int(values.max()).bit_length())[values]
+
+
+@cache
+def _numbers_below(limit: int) -> Texts:
+    return np.array(list(map(str, range(limit))), bytes)
 
 
 def _lines(text: bytes) -> list[str]:

@@ -245,6 +245,8 @@ def spread_of(scores: list[float], unscored: int, has_left_out: bool, sensitivit
     """
     if not scores and not unscored:
         return _NO_SPREAD
+    if len(scores) == 1 and not unscored:
+        return Spread(scores[0], scores[0], 0.0, False)
     is_sensitive = sensitivity.is_met(scores, unscored)
     if not unscored:
         return Spread(min(scores), max(scores), standard_deviation(scores), is_sensitive)
