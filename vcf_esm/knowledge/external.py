@@ -145,7 +145,7 @@ class ExternalReader:
         if used["ClinVar"]:
             used["ClinVar"] += self.review_fields
         if self.knowledge and self.knowledge.clinvar_store:
-            used["ClinVar"].insert(0, self.knowledge.clinvar_store.label)
+            used["ClinVar"].insert(0, f"the cache ({self.knowledge.clinvar_store.label})")
         return {subject: names for subject, names in used.items() if names}
 
     def review_field_of(self, label_field: str) -> str | None:

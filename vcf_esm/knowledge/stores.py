@@ -72,7 +72,7 @@ class Knowledge:
         kinds = {source.kind for source in self.sources}
         unused = {store.source.kind: store for store in self._unused if store.source.kind not in kinds}
         found = [
-            f"The cache's {kind} data ({store.source.file}, {store.source.assembly or 'unknown assembly'}) "
+            f"The cache's store of {kind} ({store.source.file}, {store.source.assembly or 'unknown assembly'}) "
             f"is not used, because it does not fit this reference ({self._assembly or 'unknown assembly'})."
             for kind, store in unused.items()
         ]
