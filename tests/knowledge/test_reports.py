@@ -100,3 +100,11 @@ def test_a_callers_vcf_needs_no_other_tool(world):
     assert rows[deep[0]]["clinvar"] == "Pathogenic"
     assert "PS1 (c.24T>A p.Asp8Glu)" in rows[missense[0]]["evidence"]
     assert "PM5 (c.22G>A p.Asp8Asn)" in rows[missense[0]]["evidence"]
+
+
+def test_annotate_spares_the_model_what_the_store_calls_common(world):
+    allele = world.change(4, 1, "A")
+    import_frequencies([world.vcf([world.line(allele, info="AF=0.3")])], world.cache, world.reference)
+    (world.cache / "scores.sqlite").unlink()
+    scorer = world.scorer(cached_only=False)
+    assert world.one(allele, scorer=scorer, max_frequency=0.01)["ESM_STATUS"] == "not_cached"

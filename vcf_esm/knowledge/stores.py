@@ -36,7 +36,7 @@ class Knowledge:
     ) -> None:
         self._index = index
         self._assembly = index.about.assembly or assembly if index else assembly
-        self._unused: list[AlleleStore] = []
+        self._unused: list[Source] = []
         self.frequency_stores = self._fitting(FrequencyStore, folders, ALL_FREQUENCY_STORES)
         clinvar_stores = self._fitting(ClinVarStore, folders, ALL_CLINVAR_STORES)
         self.clinvar_store = max(clinvar_stores, key=lambda store: store.source.version, default=None)
@@ -70,11 +70,11 @@ class Knowledge:
     def warnings(self) -> list[str]:
         """Point out data that the cache has only for another assembly, and frequencies that match nothing."""
         kinds = {source.kind for source in self.sources}
-        unused = {store.source.kind: store for store in self._unused if store.source.kind not in kinds}
+        unused = {source.kind: source for source in self._unused if source.kind not in kinds}
         found = [
-            f"The cache's store of {kind} ({store.source.file}, {store.source.assembly or 'unknown assembly'}) "
+            f"The cache's store of {kind} ({source.file}, {source.assembly or 'unknown assembly'}) "
             f"is not used, because it does not fit this reference ({self._assembly or 'unknown assembly'})."
-            for kind, store in unused.items()
+            for kind, source in unused.items()
         ]
         if self.frequency_stores and self._look_ups >= _ENOUGH_LOOK_UPS and not self._has_found_frequency:
             found.append(
@@ -104,7 +104,7 @@ class Knowledge:
         fitting = [store for store in stores if self._may_fit(store)]
         if len(_assemblies(fitting)) > 1:
             fitting = [store for store in fitting if store.source.assembly is None]
-        self._unused += [store for store in stores if store not in fitting]
+        self._unused += [store.source for store in stores if store not in fitting]
         return fitting
 
     def _may_fit(self, store: AlleleStore) -> bool:
