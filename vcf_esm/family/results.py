@@ -117,7 +117,7 @@ class Segregation(NamedTuple):
     reduced_penetrance_fit: float
     """The fit if half of the carriers stay well. It differs from `fit` only under the dominant mode."""
     de_novo: float
-    """The chance that a hit arose in the proband, if this is the cause."""
+    """The chance that a hit arose in the proband or a parent's germ line, if this is the cause."""
     trans: float | None
     """For a pair, the chance that its hits lie on different copies."""
     label: Inheritance

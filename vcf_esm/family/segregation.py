@@ -131,12 +131,16 @@ class _Calculator:
 
 
 def _segregation(mode: Mode, genotype: ProbandGenotype, fit: Fit, label: Label) -> Segregation:
+    de_novo = fit.de_novo
+    if label.verdict is Verdict.FIRM and any(flag.kind is FamilyFlag.SHARED_DE_NOVO for flag in label.flags):
+        # The model reads this as a parent's missed allele. It arose in that parent's germ line, so is as new.
+        de_novo = 1
     return Segregation(
         mode=mode,
         genotype=genotype,
         fit=fit.fit,
         reduced_penetrance_fit=fit.reduced_penetrance_fit,
-        de_novo=fit.de_novo,
+        de_novo=de_novo,
         trans=fit.trans,
         label=label.inheritance,
         verdict=label.verdict,

@@ -15,7 +15,8 @@ class Wording(NamedTuple):
     text: str
 
 
-# In these, {who} is `father`, `mother` or a sample's name, and {name} is the sample's name.
+# In these, {who} is `father`, `mother` or a sample's name, {name} is the sample's name, and {relative}
+# adds what they are to the proband.
 _CALLS = {
     CallFlag.NO_CALL: Wording("no call", "{name} has no genotype here, and may carry it."),
     CallFlag.NO_RECORD: Wording(
@@ -56,21 +57,21 @@ _FAMILY = {
         "parent not sequenced", "It may come from a parent who was not sequenced."
     ),
     FamilyFlag.NOT_IN_AFFECTED: Wording(
-        "not in affected {who}", "{name}, the {role}, is affected too, and has no copy of it."
+        "not in affected {who}", "{relative} is affected too, and has no copy of it."
     ),
     FamilyFlag.HET_IN_AFFECTED: Wording(
-        "het in affected {who}", "{name}, the {role}, is affected too, and has only one copy of it."
+        "het in affected {who}", "{relative} is affected too, and has only one copy of it."
     ),
     FamilyFlag.HALF_OF_PAIR_IN_AFFECTED: Wording(
         "half of the pair in affected {who}",
-        "{name}, the {role}, is affected too, and has only one of the pair.",
+        "{relative} is affected too, and has only one of the pair.",
     ),
     FamilyFlag.ALSO_IN_UNAFFECTED: Wording(
-        "also in unaffected {who}", "{name}, the {role}, has it too, and is unaffected."
+        "also in unaffected {who}", "{relative} has it too, and is unaffected."
     ),
     FamilyFlag.HOMOZYGOUS_IN_UNAFFECTED: Wording(
         "homozygous in unaffected {who}",
-        "{name}, the {role}, is homozygous for one of the pair, and is unaffected. "
+        "{relative} is homozygous for one of the pair, and is unaffected. "
         "That allele is harmless, or too mild to cause disease by itself.",
     ),
     FamilyFlag.HOMOPLASMIC_IN_MOTHER: Wording(
@@ -78,7 +79,7 @@ _FAMILY = {
     ),
     FamilyFlag.SHARED_DE_NOVO: Wording(
         "mosaic parent",
-        "No parent is called with it, yet {name}, the {role}, has it too. "
+        "No parent is called with it, yet {relative} has it too. "
         "A parent may be mosaic, or it may be an artefact.",
     ),
     FamilyFlag.MENDELIAN_ERROR: Wording(
@@ -171,7 +172,8 @@ def family_caution(flag: Flag, family: Family, calls: Mapping[str, Call]) -> Wor
         label, text = _FAMILY[kind]
     values = {"name": name, "who": family.short_name(name)}
     if name in family.people:
-        values["role"] = family.role(name)
+        role = family.role(name)
+        values["relative"] = name if role in (name.lower(), "relative") else f"{name}, the {role},"
     if name in calls:
         values |= _numbers(calls[name])
     return Wording(label.format_map(values), text.format_map(values))
