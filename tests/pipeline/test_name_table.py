@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from vcf_esm import Reference
 from vcf_esm.base.folders import CacheFolders
-from vcf_esm.errors import MalformedInputError, UsageError
+from vcf_esm.errors import UsageError
 from vcf_esm.pipeline.mapper import Mapper
 from vcf_esm.pipeline.name_columns import TableLayout
 from vcf_esm.pipeline.name_table import is_name_table, read_name_table
@@ -44,6 +44,7 @@ def allele(row):
         "chr18\t31592974\tG\tA\n",
         "TTR,c.148G>A\n",
         "TTR V50M,,\n",
+        "Gene\nTTR V50M\n",
         "TTR:c.148\u200bG\uff1eA\n",
         "Chr;Pos;Ref;Alt\n18,0;31.592.974;G;A\n",
         "ID,Variant\n1,NM_000371.4(TTR):c.148G>A (p.Val50Met)\n",
@@ -134,7 +135,7 @@ def test_a_position_of_another_assembly_that_fits_by_chance_is_not_answered(read
 
 def test_an_option_names_other_headings(read):
     text = "Locus name,What\nTTR,148G>A\n"
-    with pytest.raises(MalformedInputError, match=r"Locus name, What.*--name-column"):
+    with pytest.raises(UsageError, match=r"Locus name, What.*--name-column"):
         read(text)
     assert allele(read(text, gene="locus name", cdna="What")[0]) == V50M
     with pytest.raises(UsageError, match="not one of variant, gene"):

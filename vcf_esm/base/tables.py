@@ -120,7 +120,8 @@ class TableFile:
         self.path = path
         self._sheets: dict[str, list[Row]] = {}
         self._lines: list[str] = []
-        if is_workbook(path):
+        self.is_workbook = is_workbook(path)
+        if self.is_workbook:
             self._sheets = read_sheets(path, sheet)
         elif sheet is not None:
             raise UsageError(f"{path} is not a workbook, so it has no sheet '{sheet}'")

@@ -26,7 +26,7 @@ def explain(
     """Show one variant's scores on every isoform, with evidence and cautions."""
     from rich.console import Console
 
-    from vcf_esm.report.explain import explain as explanation
+    from vcf_esm.commands.explain import explain as explanation
 
     shown = explanation(
         " ".join(variant),

@@ -26,7 +26,16 @@ _LABELS = (
 _OTHER_LABELS = ("ACMG class", "ACMG classification", "variant class", "variant classification")
 _REVIEWS = ("CLNREVSTAT", "review_status", "germline_review_status", "ReviewStatus", "stars")
 # Beside a symbol, as in VEP's tables, `gene` holds an ID.
-_SYMBOLS = ("ESM_GENE", "gene_symbol", "GeneSymbol", "Gene(s)", "symbol", "gene_name", "gene")
+_SYMBOLS = (
+    "resolved_gene",
+    "gene_symbol",
+    "GeneSymbol",
+    "Gene(s)",
+    "symbol",
+    "gene_name",
+    "gene",
+    "ESM_GENE",
+)
 _ASSAYS = ("assay_id", "DMS_id", "assay", "assay_name")
 _NO_NAME = ("", ".", "-", "NA", "N/A", "#N/A", "nan")
 

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from vcf_esm.base.files import StrPath
 from vcf_esm.base.tables import MISSING, Table, TableFile, column_key
 from vcf_esm.effects.notation import first_residue, parse_variant
-from vcf_esm.errors import MalformedInputError, UsageError
+from vcf_esm.errors import UsageError
 from vcf_esm.reference.contigs import assemblies_named, other_assembly
 
 
@@ -72,16 +71,15 @@ _BARE_CDNA = re.compile(r"^(?:c\s*)?(?=[-*(]?\d[^:]*$)", re.IGNORECASE)
 _ROWS_LOOKED_AT = 200
 
 
-def read_columns(path: StrPath, layout: TableLayout, assembly: str | None) -> tuple[Table, Columns]:
-    """Read a table or a plain list, and find the columns of its names."""
-    file = TableFile(path, layout.sheet)
+def table_of_names(file: TableFile, layout: TableLayout) -> Table:
+    """Find the table or plain list in a file, and make sure that some of its columns name variants."""
     given = {column_key(heading) for heading in layout.columns.values() if heading}
     table = file.find(
         lambda keys: given <= keys if given else _has_change_heading(keys), keeps_long_rows=True
     )
     if given and table is None:
         headings = " and ".join(f"'{heading}'" for heading in layout.columns.values() if heading)
-        raise MalformedInputError(f"{path} has no header row with {headings}")
+        raise UsageError(f"{file.path} has no header row with {headings}")
     if table is None:
         plain_list = file.as_list("variant")
         # Under headings that we do not know, the cells may still show which column holds whole names.
@@ -89,14 +87,15 @@ def read_columns(path: StrPath, layout: TableLayout, assembly: str | None) -> tu
         if table is None or _has_names_above(plain_list, table):
             plain_list = _without_heading(plain_list)
             if _has_whole_names(plain_list, 0):
-                return plain_list, {Column.VARIANT: [0]}
-    if table and (columns := find_columns(table, layout, assembly)):
-        return table, columns
+                return plain_list
+    if table and find_columns(table, layout, None):
+        return table
     found = f" Its columns are: {', '.join(table.header)}." if table else ""
-    raise MalformedInputError(
-        f"{path} has no column of variants that was recognised.{found} It needs names like "
+    raise UsageError(
+        f"{file.path} has no column of variants that was recognised.{found} It needs names like "
         "NM_000371.4:c.148G>A; or a gene or transcript with a c. or p. change; or chromosome, position, REF "
-        "and ALT. Name the columns with --name-column, such as --name-column cdna=HEADING"
+        "and ALT. Name the columns with --name-column, such as --name-column cdna=HEADING. "
+        "If it holds protein variants, give its proteins with --proteins"
     )
 
 
@@ -176,6 +175,7 @@ def find_columns(table: Table, layout: TableLayout, assembly: str | None) -> Col
         named = [place for place in places if _has_whole_names(table, place)]
         if len(named) != 1:
             return {}
+        columns = {kind: [] if places == named else places for kind, places in columns.items()}
         columns[Column.VARIANT] = named
     return {kind: columns[kind] for kind in Column if columns[kind]}
 

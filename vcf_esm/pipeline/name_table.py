@@ -9,16 +9,22 @@ from xopen import xopen
 
 from vcf_esm.base.files import StrPath, is_stream, reading
 from vcf_esm.base.progress import log
-from vcf_esm.base.tables import MISSING, Table
+from vcf_esm.base.tables import MISSING, Table, TableFile
 from vcf_esm.base.text import counted, printable
 from vcf_esm.effects.backmap import ReferenceMismatchError
 from vcf_esm.effects.notation import VariantName, first_residue, parse_variant, split_names
 from vcf_esm.pipeline.entry import MappedRecord
 from vcf_esm.pipeline.mapper import Mapper
-from vcf_esm.pipeline.name_columns import Column, Columns, TableLayout, read_columns, with_cdna_prefix
+from vcf_esm.pipeline.name_columns import (
+    Column,
+    Columns,
+    TableLayout,
+    find_columns,
+    table_of_names,
+    with_cdna_prefix,
+)
 from vcf_esm.reference.contigs import assemblies_named, canonical_name
 from vcf_esm.reference.resolver import Resolved, Resolver
-from vcf_esm.vcf.header import encode
 from vcf_esm.vcf.record import Record
 
 _VCF_START = re.compile(
@@ -67,12 +73,13 @@ def is_name_table(path: StrPath) -> bool:
 
 def read_name_table(path: StrPath, mapper: Mapper, layout: TableLayout | None = None) -> NameTable:
     """Read a table, a plain list or a workbook, and resolve each row on the mapper's reference."""
-    table, columns = read_columns(path, layout or TableLayout(), mapper.index.about.assembly)
-    return resolve_table(table, columns, mapper)
+    layout = layout or TableLayout()
+    return resolve_table(table_of_names(TableFile(path, layout.sheet), layout), layout, mapper)
 
 
-def resolve_table(table: Table, columns: Columns, mapper: Mapper) -> NameTable:
-    """Resolve each row by these columns, and say which they are."""
+def resolve_table(table: Table, layout: TableLayout, mapper: Mapper) -> NameTable:
+    """Resolve each row of a table, and say which columns were read."""
+    columns = find_columns(table, layout, mapper.index.about.assembly)
     read = [f"{kind} from '{table.header[place]}'" for kind, places in columns.items() for place in places]
     log.info(printable(f"{table.path}: read {', '.join(read)}."))
     reader = _RowReader(Resolver(mapper.index, mapper.reporting), table.header, columns)
@@ -107,11 +114,19 @@ def notes_on_rows(rows: Sequence[NamedRow]) -> list[str]:
     return notes
 
 
+def row_of(resolved: Resolved) -> NamedRow:
+    """Make a row of one name that comes from no table."""
+    return NamedRow(
+        0, [], record_of(resolved), gene_id=resolved.gene_id, transcript_id=resolved.transcript_id
+    )
+
+
 def record_of(resolved: Resolved) -> Record:
     """Write a resolved name as a VCF record with no samples."""
-    contig, position, ref, alt = resolved.variant
-    info = f"IMPRECISE;END={resolved.end}" if resolved.end else "."
-    return Record(encode(f"{contig}\t{position}\t.\t{ref}\t{alt}\t.\t.\t{info}"))
+    record = Record.of(*resolved.variant)
+    if resolved.end:
+        record.info = f"IMPRECISE;END={resolved.end}"
+    return record
 
 
 def map_alone(mapper: Mapper, record: Record) -> MappedRecord:
@@ -151,7 +166,7 @@ class _RowReader:
             cells,
             record=record_of(resolved),
             gene_id=resolved.gene_id,
-            transcript_id=resolved.transcript.id if resolved.transcript else "",
+            transcript_id=resolved.transcript_id,
             remarks=tuple(_sentence(remark) for remark in remarks if remark),
         )
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vcf_esm.base.files import StrPath
 from vcf_esm.base.progress import log
-from vcf_esm.base.tables import MISSING, Table, column_key, read_table, read_text
+from vcf_esm.base.tables import MISSING, Table, TableFile, column_key, read_text
 from vcf_esm.effects.notation import (
     NoProteinSequenceError,
     Replacement,
@@ -92,13 +92,23 @@ def read_proteins(path: StrPath) -> dict[str, str]:
     }
 
 
-def read_variant_table(path: StrPath) -> Table:
-    expected = "a column `mutant` or `hgvs_pro`, or the columns `start`, `ref_aa` and `alt_aa`"
+def read_variant_table(source: StrPath | TableFile) -> Table:
+    """Read a table of protein variants."""
+    file = source if isinstance(source, TableFile) else TableFile(source)
     titles = (*_CHANGES, *_MAYBE_CHANGES, *_MUTANTS)
-    table = read_table(path, lambda keys: not keys.isdisjoint(titles) or keys.issuperset(SPAN), expected)
-    if not has_changes(table):
-        raise MalformedInputError(f"{path} has no header row with {expected}")
+    table = file.find(lambda keys: not keys.isdisjoint(titles) or keys.issuperset(SPAN))
+    if table is None or not has_changes(table):
+        raise MalformedInputError(
+            f"{file.path} has no header row with a column `mutant` or `hgvs_pro`, or the columns `start`, "
+            "`ref_aa` and `alt_aa`, separated by tabs, commas or semicolons"
+        )
     return table
+
+
+def holds_sequences(file: TableFile) -> bool:
+    """Whether a file is a table of protein variants that needs no FASTA."""
+    table = file.find(lambda keys: not keys.isdisjoint((*_WILD_TYPES, *_MUTANTS)))
+    return table is not None and has_sequences(table) and has_changes(table)
 
 
 def has_changes(table: Table) -> bool:

@@ -68,6 +68,10 @@ class Resolved:
     conflict: str = ""
     """How the protein change that was also stated disagrees with the change of DNA."""
 
+    @property
+    def transcript_id(self) -> str:
+        return self.transcript.id if self.transcript else ""
+
 
 class NamedGene(NamedTuple):
     """A gene, with the transcript that was named or else its reporting one."""

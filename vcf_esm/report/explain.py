@@ -1,158 +1,187 @@
-"""`vcf-esm explain`: one variant, scored as `annotate` would and laid out for a terminal."""
+"""One variant, laid out for a terminal."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from rich import box
-from rich.console import Group, JustifyMethod, RenderableType
+from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from vcf_esm.effects.terms import ChangeKind
-from vcf_esm.errors import UsageError
+from vcf_esm.base.text import counted
+from vcf_esm.effects.terms import ChangeKind, Status
+from vcf_esm.knowledge.frequencies import Doubt
+from vcf_esm.knowledge.stores import Knowledge
 from vcf_esm.method.matrix import AMINO_ACIDS, substitution_score
-from vcf_esm.model.keys import LLR
-from vcf_esm.pipeline.annotator import Annotator
-from vcf_esm.pipeline.entry import MappedRecord
-from vcf_esm.pipeline.mapper import Mapper
-from vcf_esm.reference.contigs import canonical_name
-from vcf_esm.reference.lists import Names
-from vcf_esm.reference.resolver import GenomicVariant, Resolver
-from vcf_esm.reference.source import Reference
+from vcf_esm.prioritize.candidate import Candidate
+from vcf_esm.reference.resolver import Resolved
 from vcf_esm.report import geometry
-from vcf_esm.report.candidates import Candidate, candidates_of
-from vcf_esm.report.cautions import cautions
 from vcf_esm.report.context import Context
-from vcf_esm.report.evidence import evidence
-from vcf_esm.report.wording import changes as advice
-from vcf_esm.results.provenance import describe_reference
+from vcf_esm.report.wording import cautions, changes
+from vcf_esm.report.wording.evidence import gate_sentence, suggestions
 from vcf_esm.results.summarize import Rules
 from vcf_esm.results.types import IsoformResult
-from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.scoring.table import SCORES, UNTRAINED, Score
-from vcf_esm.vcf.header import encode
-from vcf_esm.vcf.record import Record
 
 _NMD_WORDS = {"trigger": "expected (trigger)", "escape": "escapes", "uncertain": "uncertain"}
 _BAR_WIDTH = 9
+Fact = tuple[str, str]
+"""A heading and its text."""
 
 
-def explain(
-    variant: str,
-    reference: Reference | None = None,
-    scorer: Scorer | None = None,
-    *,
-    transcripts: Names | None = None,
-    rules: Rules | None = None,
-) -> RenderableType:
-    """What to hand to a `rich` console."""
-    annotator = Annotator(reference, scorer, rules, {"transcripts": transcripts})
-    mapper, scorer, rules = annotator.mapper, annotator.scorer, annotator.rules
-    resolved = Resolver(mapper.index, mapper.reporting).resolve(variant)
-    mapped = _mapped(mapper, resolved.variant, resolved.end)
-    annotator.score([mapped])
-    candidates = list(candidates_of(annotator.results(mapped)[0], rules, named_gene=resolved.gene_id))
-    candidates.sort(key=lambda candidate: candidate.change.gene_id != resolved.gene_id)
-    entries = {entry.isoform.transcript.id: entry for entry in mapped.alleles[0].entries}
-    parts: list[RenderableType] = []
-    for candidate in candidates:
-        entry = (
-            entries.get(candidate.change.transcript)
-            if candidate.change.position or candidate.change.exons
-            else None
-        )
+@dataclass(frozen=True)
+class Explanation:
+    """What `explain` found. A `rich` console prints it."""
+
+    resolved: Resolved
+    candidates: list[Candidate]
+    """One for each gene, the one that was named first."""
+    contexts: list[Context]
+    """For each candidate."""
+    knowledge: Knowledge
+    rules: Rules
+    scored_with: str
+
+    def __rich__(self) -> RenderableType:
+        parts: list[RenderableType] = []
+        if self.resolved.caveat:
+            parts.append(Text(self.resolved.caveat, "yellow"))
+        for candidate, context in zip(self.candidates, self.contexts, strict=True):
+            parts += [_title(candidate), "", _grid(self._facts(candidate, context)), ""]
+            if candidate.isoforms:
+                parts += [_isoform_table(candidate), ""]
+        parts.append(Text("\n".join(self._closing()), "dim"))
+        return Group(*parts)
+
+    def _facts(self, candidate: Candidate, context: Context) -> Iterator[Fact]:
         change = candidate.change
-        found = (
-            entry
-            and change.kind is ChangeKind.MISSENSE
-            and scorer.matrices.find(LLR, change.sequence, change.residue, change.residue + 1)
-        )
-        parts += _sections(candidate, Context(entry, found or None), rules)
-    source = f"{scorer.model.name}; {describe_reference(mapper.index.about)}."
-    read_on = [f"Read on {resolved.transcript.accession}."] if resolved.transcript else []
-    closing = [*read_on, *resolved.notes, source, "Scores suggest evidence. They do not classify a variant."]
-    return Group(
-        *[Text(resolved.caveat, "yellow")] * bool(resolved.caveat), *parts, Text("\n".join(closing), "dim")
-    )
+        yield from _about_names(candidate)
+        yield from _about_place(change, context)
+        yield from _about_decay(change, self.rules)
+        for score in changes.shown_scores(SCORES[name] for name in SCORES if name in change.scores):
+            yield score.title, _in_words(score, change, context)
+        if change.score is None:
+            yield "No score", _why_unscored(candidate)
+        yield from _about_population(candidate, self.knowledge)
+        for suggestion in suggestions(candidate):
+            condition = f" ({suggestion.condition})" if suggestion.condition else ""
+            yield "Suggests", f"{suggestion.label}{condition}. {suggestion.text}"
+        if candidate.gate and not candidate.gate.speaks_against_loss_of_function:
+            # Otherwise a caution says the same.
+            yield "Gene", gate_sentence(candidate)
+        for caution in cautions.of_candidate(candidate):
+            yield "Caution", f"{caution.label}. {caution.text}"
+
+    def _closing(self) -> Iterator[str]:
+        if self.resolved.transcript:
+            yield f"Read on {self.resolved.transcript.accession}."
+        yield from self.resolved.notes
+        yield f"{self.scored_with}."
+        if not self.knowledge.sources:
+            yield "The cache has no frequencies or ClinVar: see `vcf-esm setup`."
+        yield "Scores suggest evidence. They do not classify a variant."
 
 
-def _mapped(mapper: Mapper, variant: GenomicVariant, end: int) -> MappedRecord:
-    contig, position, ref, alt = variant
-    about, number = mapper.index.about, mapper.index.contig_numbers[canonical_name(contig)]
-    genome = mapper.index.fetch(number, position - 1, position - 1 + len(ref))
-    assembly = about.assembly or about.genome
-    if not end and "N" not in genome and genome != ref:
-        raise UsageError(
-            f"{assembly} has {genome[:40]} at {contig}:{position}, not {ref[:40]}. "
-            "Is the variant on another assembly, or on the gene's strand?"
-        )
-    if ref == alt:
-        raise UsageError("REF and ALT are the same")
-    info = f"IMPRECISE;END={end}" if end else "."
-    record = Record(encode(f"{contig}\t{position}\t.\t{ref}\t{alt}\t.\t.\t{info}"))
-    if not (alleles := mapper.map(number, record)):
-        raise UsageError(
-            f"{contig}:{position} lies outside coding sequence on {assembly}, and in no intron's first or "
-            "last two bases, so it has no score. It may still alter splicing."
-        )
-    return MappedRecord(record, alleles)
+def _title(candidate: Candidate) -> Text:
+    """Name a variant on the reporting transcript, even if it is coding only in another isoform."""
+    change = candidate.on_reporting or candidate.change
+    name = change.protein or change.dna or changes.exons_in_words(change) or candidate.site.name
+    consequence = changes.consequence_of(candidate)
+    if change.status == Status.NON_CODING:
+        consequence = changes.in_words(change.consequence)
+    return Text.assemble((f"{change.gene} {name}".strip(), "bold"), f"  {consequence}")
 
 
-def _sections(candidate: Candidate, context: Context, rules: Rules) -> Iterator[RenderableType]:
-    change = candidate.change
-    title = " ".join(
-        filter(None, [change.gene, change.protein or change.dna or advice.exons_in_words(change)])
-    )
-    yield Text.assemble((title, "bold"), f"  {advice.consequence_of(candidate)}")
-    facts = Table.grid(padding=(0, 2))
-    facts.add_column(style="dim", no_wrap=True)
-    facts.add_column(overflow="fold")
-    for name, text in _facts(candidate, context, rules):
-        facts.add_row(name, Text(text, "yellow" if name == "Caution" else ""))
-    yield Group("", facts, "", _isoform_table(candidate), "")
+def _grid(facts: Iterator[Fact]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for heading, text in facts:
+        grid.add_row(heading, Text(text, "yellow" if heading == "Caution" else ""))
+    return grid
 
 
-def _facts(candidate: Candidate, context: Context, rules: Rules) -> Iterator[tuple[str, str]]:
-    change, entry = candidate.change, context.entry
-    roles = ", ".join(advice.transcript_roles(change, candidate.reports))
+def _about_names(candidate: Candidate) -> Iterator[Fact]:
     name = candidate.site.name
     yield "Variant", name if len(name) <= 80 else f"{name[:60]}...{name[-15:]}"
-    yield "Transcript", (change.hgvs_c or change.transcript) + (f" ({roles})" if roles else "")
-    if refseq := advice.refseq_name(change.accession):
-        yield "RefSeq", ":".join(filter(None, [refseq, change.dna]))
+    first = candidate.on_reporting or candidate.change
+    if first.transcript:
+        yield "Transcript", _on_transcript(first)
+    refseq = changes.refseq_name(first.accession)
+    if refseq:
+        yield "RefSeq", ":".join(filter(None, [refseq, first.dna]))
+    if candidate.on_reporting:
+        yield "Other isoform", f"{_on_transcript(candidate.change)} {candidate.change.protein}"
+
+
+def _on_transcript(change: IsoformResult) -> str:
+    name = change.hgvs_c or change.transcript
+    roles = changes.transcript_roles(change, reports=bool(change.role))
+    return f"{name} ({', '.join(roles)})" if roles else name
+
+
+def _about_place(change: IsoformResult, context: Context) -> Iterator[Fact]:
+    entry = context.entry
     if change.exons:
-        yield "Place", advice.exons_in_words(change)
+        yield "Place", changes.exons_in_words(change)
     elif entry:
         transcript = entry.isoform.transcript
         residues = f"residue {change.position} of {len(transcript.protein):,}"
         yield "Place", f"{geometry.exon_of(transcript, entry.effect.at)}, {residues}"
-    if assumed := advice.assumption(change):
+    assumed = changes.assumption(change)
+    if assumed:
         yield "Assumed", assumed
-    if entry and (product := " ".join(geometry.describe_product(entry))):
-        yield "Product", product
-    if entry and (change.exons or change.lost is not None):
-        yield "Exons", geometry.sketch(entry)
-    yield from _about_decay(change, rules)
-    for score in advice.shown_scores(SCORES[name] for name in SCORES if name in change.scores):
-        yield score.title, _in_words(score, change, context)
-    if suggested := evidence(candidate):
-        action = f" ({suggested.action})" if suggested.action else ""
-        yield "Suggests", f"{suggested.label}{action}. {suggested.text}"
-    if change.kind is ChangeKind.NONE:
-        yield "No score", "The protein is unchanged."
-    elif reason := advice.reason_unscored(candidate):
-        yield "No score", reason
-    for caution in cautions(candidate):
-        yield "Caution", f"{caution.label}. {caution.text}"
+    if entry:
+        product = " ".join(geometry.describe_product(entry))
+        if product:
+            yield "Product", product
+        if change.exons or change.lost is not None:
+            yield "Exons", geometry.sketch(entry)
 
 
-def _about_decay(change: IsoformResult, rules: Rules) -> Iterator[tuple[str, str]]:
+def _why_unscored(candidate: Candidate) -> str:
+    if not candidate.status or candidate.change.status == Status.NON_CODING:
+        return "It lies outside coding sequence. It may still alter splicing or expression."
+    if candidate.change.kind is ChangeKind.NONE:
+        return "The protein is unchanged."
+    return changes.reason_unscored(candidate)
+
+
+def _about_population(candidate: Candidate, knowledge: Knowledge) -> Iterator[Fact]:
+    """Give the frequency and ClinVar's class. That there is none is said only of a source that was read."""
+    external = candidate.site.external
+    if candidate.site.structural:
+        return
+    if external.frequency is not None:
+        text = f"{external.frequency:.3g} in {external.frequency_source}"
+        if external.homozygotes is not None:
+            text += f", with {counted(external.homozygotes, 'homozygote')}"
+        yield "Frequency", text
+    elif external.frequency_doubt is Doubt.NOT_KEPT:
+        yield "Frequency", "absent or very rare: far from exons, only commoner alleles are imported"
+    elif knowledge.frequency_stores:
+        yield "Frequency", "not in " + " or ".join(store.source.name for store in knowledge.frequency_stores)
+    clinvar = external.clinvar
+    if clinvar:
+        details = [f"{count} {words.lower()}" for words, count in clinvar.submissions]
+        if clinvar.stars is not None:
+            details.append(counted(clinvar.stars, "star"))
+        if clinvar.variation_id:
+            details.append(f"variation {clinvar.variation_id}")
+        yield "ClinVar", f"{clinvar.words} ({', '.join([*details, clinvar.source])})"
+    elif knowledge.clinvar_store:
+        yield "ClinVar", f"not in {knowledge.clinvar_store.label}"
+
+
+def _about_decay(change: IsoformResult, rules: Rules) -> Iterator[Fact]:
     if change.nmd:
-        distance = change.nmd_distance
-        side = "past" if distance is not None and distance < 0 else "before"
-        junction = "last junction" if rules.nmd_rule == "transcript" else "last coding junction"
-        place = "" if distance is None else f"; the new stop is {abs(distance):,} bp {side} the {junction}"
-        yield "NMD", _NMD_WORDS[change.nmd] + place
+        text = _NMD_WORDS[change.nmd]
+        if change.nmd_distance is not None:
+            side = "past" if change.nmd_distance < 0 else "before"
+            junction = "last junction" if rules.nmd_rule == "transcript" else "last coding junction"
+            text += f"; the new stop is {abs(change.nmd_distance):,} bp {side} the {junction}"
+        yield "NMD", text
     if change.lost is not None:
         yield "Protein lost", f"{change.lost:.1%}"
 
@@ -182,15 +211,16 @@ def _rank_at_residue(context: Context) -> str:
 def _isoform_table(candidate: Candidate) -> Table:
     isoforms = candidate.isoforms
     predictions: dict[str, list[str]] = {}
-    for score in advice.shown_scores(score for score in SCORES.values() if score.is_trained):
-        own = predictions.setdefault(advice.short_title(score), [""] * len(isoforms))
+    for score in changes.shown_scores(score for score in SCORES.values() if score.is_trained):
+        own = predictions.setdefault(changes.short_title(score), [""] * len(isoforms))
         for place, change in enumerate(isoforms):
             if score.name in change.scores:
                 own[place] = f"{change.scores[score.name]:.2f}"
+    names = [each.protein or each.product or changes.in_words(each.consequence) for each in isoforms]
     others: dict[str, Sequence[RenderableType]] = {**predictions, "NMD": [change.nmd for change in isoforms]}
     columns: dict[str, Sequence[RenderableType]] = {
         "Isoform": [Text(change.accession) for change in isoforms],
-        "Change": [Text(c.protein or c.product or advice.in_words(c.consequence)) for c in isoforms],
+        "Change": list(map(Text, names)),
         "Score": [_score(change) for change in isoforms],
         # 80 columns have no room for the bars too, and a folded HGVS name is easily misread.
         "": [] if any(map(any, others.values())) else [_bar(change) for change in isoforms],
@@ -200,12 +230,16 @@ def _isoform_table(candidate: Candidate) -> Table:
     columns = {title: cells for title, cells in columns.items() if any(cells)}
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for title in columns:
-        justify: JustifyMethod = "right" if title == "Score" or title in predictions else "left"
-        table.add_column(title, justify=justify, no_wrap=title not in ("Change", "Note"), overflow="fold")
-    for change, cells in zip(isoforms, zip(*columns.values(), strict=True), strict=True):
-        table.add_row(
-            *cells, style="bold" if change is candidate.change else "" if change.is_counted else "dim"
+        is_number = title == "Score" or title in predictions
+        may_wrap = title in ("Change", "Note")
+        table.add_column(
+            title, justify="right" if is_number else "left", no_wrap=not may_wrap, overflow="fold"
         )
+    for change, cells in zip(isoforms, zip(*columns.values(), strict=True), strict=True):
+        style = "" if change.is_counted else "dim"
+        if change.transcript == candidate.change.transcript:
+            style = "bold"
+        table.add_row(*cells, style=style)
     return table
 
 
@@ -216,11 +250,11 @@ def _bar(change: IsoformResult) -> RenderableType:
 
 
 def _score(change: IsoformResult) -> str:
-    """Named, since one allele can be a missense change here and a stop there."""
-    names = (advice.short_title(score) for score in UNTRAINED if score.name in change.scores)
+    """Write a score with its name, since one allele can be a missense change here and a stop there."""
+    names = (changes.short_title(score) for score in UNTRAINED if score.name in change.scores)
     return "" if change.score is None else f"{next(names)} {change.score:6.2f}"
 
 
 def _note(change: IsoformResult) -> str:
-    notes = [advice.status_in_words(change), *advice.transcript_roles(change)]
+    notes = [changes.status_in_words(change), *changes.transcript_roles(change)]
     return ", ".join(filter(None, notes)).replace("nonsense mediated decay", "NMD biotype")

@@ -9,10 +9,10 @@ from builders import EXAMPLE_VCF, SHIPPED_CACHE, read_fields, run
 from rich.console import Console
 
 from vcf_esm import Reference, Scorer, annotate
+from vcf_esm.commands.explain import explain
 from vcf_esm.errors import UsageError
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.reference.resolver import Resolver
-from vcf_esm.report.explain import explain
 
 DRAWING = "gccacc ATG GCT AAA CAA C | TG TGG GAA GAT TTT | GGC CAT ATC CGT TAA ggctagcctaag"
 
@@ -76,7 +76,7 @@ def test_a_change_in_a_gene_is_found_on_either_strand(gene, typed, dna, protein)
         ("ENST00000237014(FECH):V50M", "belongs to TTR"),
         ("chr18-31592974-C-T", "GRCh38 has G at chr18:31592974, not C"),
         ("chr18-31592974-G-G", "are the same"),
-        ("chr18-31593101-T-C", "outside coding sequence"),
+        ("chr18-1000000-T-C", "outside coding sequence"),
         ("chr18-99999999999-T-C", "no position"),
         ("chr7-117559590-A-G", "no contig"),
         ("chr18:31592974 G", "put the variant in quotes"),
@@ -154,10 +154,30 @@ def test_only_known_breakpoints_prove_a_copy_to_be_in_tandem(scorer, change, str
     assert ("c.250-10" in text) == ("?" not in change)
 
 
+def test_a_deletion_that_takes_a_genes_start_is_very_strong(scorer):
+    assert "PVS1 very strong" in explained("TTR:c.-200_69+?del", scorer)
+
+
 @pytest.mark.parametrize(
-    ("change", "caution"),
-    [("c.-20_69+?del", "first exon lost"), ("c.337-?_*20del", "last exon lost"), ("c.70-?_200+?del", None)],
+    ("typed", "title"),
+    [
+        ("chr18-57571588-A-G", "FECH c.315-48T>C  intron"),
+        ("TTR:c.200+40del", "TTR c.200+40del  intron"),
+        ("TTR:c.*10del", "TTR c.*1"),
+    ],
 )
-def test_a_deletion_of_an_end_exon_may_leave_no_mrna(scorer, change, caution):
-    found = re.search(r"\w+ exon lost", explained(f"TTR:{change}", scorer))
-    assert (found and found[0]) == caution
+def test_a_variant_outside_coding_sequence_is_named_on_the_reporting_transcript(scorer, typed, title):
+    text = explained(typed, scorer)
+    assert text.startswith(title) and "may still alter splicing" in text
+
+
+def test_what_the_cache_knows_is_shown(scorer, example_knowledge):
+    known = Scorer(cache=[example_knowledge, SHIPPED_CACHE], cached_only=True)
+    text = explained("TTR:c.148G>A", known)
+    assert re.search(r"Frequency +0.0001 in survey", text)
+    assert re.search(r"ClinVar +Pathogenic \(3 stars, variation 11", text)
+    assert "PM5 moderate. ClinVar has another change of this residue, as pathogenic: c.148G>C" in text
+    other = explained("TTR:c.148G>T", known)
+    assert "PS1 strong" in other and "not in survey" in other and "not in ClinVar" in other
+    assert "1 of ClinVar's 3 pathogenic variants in TTR are truncating" in explained("TTR:c.148del", known)
+    assert "Frequency" not in explained("TTR:c.148G>A", scorer)
