@@ -281,7 +281,7 @@ def main() -> None:
     stage = Stage(parser.parse_args())
     text = (
         "# PATH with and without alignments\n\nWritten by `alignments.py`. "
-        "The [model card](../docs/pathogenicity.md) gives the method. Brackets hold 95% intervals.\n"
+        "[Accuracy](../docs/accuracy.md) gives the method. Brackets hold 95% intervals.\n"
     )
     for section in (clinvar, panels, brca1, scans):
         for title, body in section(stage):

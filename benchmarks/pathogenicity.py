@@ -1,4 +1,4 @@
-"""Print the figures of docs/pathogenicity.md, from the held-out tables that `vcf-esm train` writes.
+"""Print the figures of PATH in docs/accuracy.md, from the held-out tables that `vcf-esm train` writes.
 
 python benchmarks/pathogenicity.py HELD_OUT_MISSENSE HELD_OUT_INDELS
 """
@@ -16,7 +16,7 @@ from vcf_esm.base.bootstrap import resample_groups
 from vcf_esm.training.calibration import calibrate
 from vcf_esm.training.selection import fold_of
 
-RESAMPLES = 1000
+RESAMPLES = 500
 
 
 def resampled_weights(table: pd.DataFrame) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Print the figures of docs/stability.md.
+"""Print the figures of DDG in docs/accuracy.md.
 
 python benchmarks/stability.py DATA HELD_OUT [--esmtherm CHECKPOINT] [--cache DIR]...
 
