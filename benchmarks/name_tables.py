@@ -1,19 +1,19 @@
 """Time `score` on 10,000 cached names, as a lab writes them.
 
-python benchmarks/name_tables.py WORK_FOLDER
+python benchmarks/name_tables.py WORK_FOLDER [--knowledge CACHE]
 
-The folder is one that cached_annotation.py has prepared. Its reference is chromosome 18, and 40 copies of it.
+The folder is one that cached_annotation.py has prepared, with chromosome 18 and 40 copies of it.
+knowledge_stores.py makes a cache with frequencies and ClinVar.
 """
 
 import argparse
 import random
 from pathlib import Path
 
-from cached_annotation import MODEL, PROGRAM, measure
+from cached_annotation import PROGRAM, measure
 
 from vcf_esm.effects.codons import THREE_LETTERS
 from vcf_esm.effects.transcript import Transcript
-from vcf_esm.model.identity import DEFAULT_MODEL
 from vcf_esm.reference.index import TranscriptIndex
 
 ROWS = 10_000
@@ -45,19 +45,20 @@ def write_names(index: TranscriptIndex, genes: int, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    work = parser.parse_args().work
+    parser.add_argument(
+        "--knowledge", type=Path, help="a cache with frequencies and ClinVar of chromosome 18"
+    )
+    arguments = parser.parse_args()
+    work = arguments.work
     one, copies = sorted((work / "cache/indexes").glob("*.sqlite"), key=lambda path: path.stat().st_size)
     print("| Job | Time | Memory |\n|---|--:|--:|")
-    for index, genes, model in (
-        (one, 100, MODEL),
-        (copies, 100, DEFAULT_MODEL),
-        (copies, 3000, DEFAULT_MODEL),
-    ):
+    for index, genes, size in ((one, 250, "chromosome 18"), (copies, 3000, "its 40 copies")):
         write_names(TranscriptIndex(index), genes, work / "names.csv")
-        options = ["--cache", work / "cache", "--index", index, "--model", model, "--cached-only"]
+        options = ["--cache", work / "cache", "--index", index, "--cached-only"]
+        if arguments.knowledge and index == one:
+            options += ["--cache", arguments.knowledge]
         command = [*PROGRAM, "score", work / "names.csv", "-o", work / "names.tsv", *options]
-        size = "one chromosome" if index == one else "40 chromosomes"
-        measure(f"{ROWS:,} names in {genes:,} genes of {size}, {model}", command)
+        measure(f"{ROWS:,} names in {genes:,} genes of {size}", command)
 
 
 if __name__ == "__main__":

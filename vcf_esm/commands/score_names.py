@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from vcf_esm.base.files import StrPath
+from vcf_esm.base.memory import rare_collection
 from vcf_esm.base.progress import log
 from vcf_esm.base.tables import TableFile, as_spreadsheet_text, write_table
 from vcf_esm.base.text import counted
@@ -28,11 +29,12 @@ def score_names(
     table = table_of_names(file, layout)
     annotator = open_annotator()
     mapper, knowledge = annotator.mapper, annotator.knowledge
-    rows = resolve_table(table, layout, mapper).rows
     annotator.warn(knowledge.warnings())
     builder = CandidateBuilder(mapper, knowledge, annotator.rules)
-    candidates = candidates_of_rows(rows, results_of_rows(annotator, rows), builder)
-    answers = list(map(added_cells, rows, candidates))
+    with rare_collection():
+        rows = resolve_table(table, layout, mapper).rows
+        candidates = candidates_of_rows(rows, results_of_rows(annotator, rows), builder)
+        answers = list(map(added_cells, rows, candidates))
 
     columns = added_columns(scores)
     lines = []

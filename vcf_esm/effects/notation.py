@@ -20,10 +20,12 @@ _SUBSTITUTION = re.compile(rf"{_SITE}({_RESIDUE}|=|STOP)")
 _RANGE = re.compile(rf"{_SITE}(?:_{_SITE})?(?:(DEL|DUP)([A-Z]*?))??(?:(INS)([A-Z*]+)|(=))?", re.IGNORECASE)
 _INSERTION = re.compile(r"INS([A-Z]+)(\d{1,9})", re.IGNORECASE)
 _NO_NEW_SEQUENCE = {
-    "a frameshift": r".*\d[A-Z*]{0,3}FS.*",
-    "a lost stop or an extension": r".*EXT.*|(?:TER|\*)\d+.*",
-    "no change of the protein": r"=|_?WT|_SY|WILD-?TYPE",
-    "not one known protein": r"0|.*\?|.*XAA.*|.*INS[X(\[\d].*|.*[\[\]^].*|.*\(;\).*",
+    "a frameshift": re.compile(r".*\d[A-Z*]{0,3}FS.*", re.IGNORECASE),
+    "a lost stop or an extension": re.compile(r".*EXT.*|(?:TER|\*)\d+.*", re.IGNORECASE),
+    "no change of the protein": re.compile(r"=|_?WT|_SY|WILD-?TYPE", re.IGNORECASE),
+    "not one known protein": re.compile(
+        r"0|.*\?|.*XAA.*|.*INS[X(\[\d].*|.*[\[\]^].*|.*\(;\).*", re.IGNORECASE
+    ),
 }
 
 _TYPOGRAPHY = str.maketrans(
@@ -131,7 +133,7 @@ def parse_mutant(text: str) -> tuple[Replacement, ...]:
     """
     bare = _unwrapped(text.replace(" ", ""))
     for meaning, pattern in _NO_NEW_SEQUENCE.items():
-        if re.fullmatch(pattern, bare, re.IGNORECASE) and not _is_readable(bare):
+        if pattern.fullmatch(bare) and not _is_readable(bare):
             raise NoProteinSequenceError(meaning)
     replacements = sorted(_replacement(_unwrapped(part), text) for part in re.split("[:;]", bare))
     if any(one.residue + len(one.removed) > other.residue for one, other in pairwise(replacements)):

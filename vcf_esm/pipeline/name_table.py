@@ -82,6 +82,7 @@ def resolve_table(table: Table, layout: TableLayout, mapper: Mapper) -> NameTabl
     columns = find_columns(table, layout, mapper.index.about.assembly)
     read = [f"{kind} from '{table.header[place]}'" for kind, places in columns.items() for place in places]
     log.info(printable(f"{table.path}: read {', '.join(read)}."))
+    mapper.index.keep_genes()
     reader = _RowReader(Resolver(mapper.index, mapper.reporting), table.header, columns)
     rows = list(map(reader.read, table.line_numbers, table.rows))
     if reader.misfits > max(reader.fits, 1):

@@ -1,7 +1,7 @@
 """The transcript index: all that a run needs of an annotation and its genome, in one file."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,6 +42,10 @@ class TranscriptIndex:
         self._block = lru_cache(256)(self._load_block)
         self.exons_in = lru_cache(16)(self._exons_in)
 
+    def keep_genes(self) -> None:
+        """Keep every gene that is read from now on, for work that passes over them several times."""
+        self.gene = cache(partial(self._checked, self._rows.gene))
+
     def overlaps(self, starts: Loci, ends: Loci) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """For each span, a range that holds all the coding exons that it overlaps; empty if there are none.
 
@@ -79,7 +83,7 @@ class TranscriptIndex:
         return exons
 
     def genes(self) -> Iterator[Gene]:
-        return map(self.gene, range(len(self.names())))
+        return map(partial(self._checked, self._rows.gene), range(len(self.names())))
 
     def names(self) -> list[list[str]]:
         """For each gene in order: its ID, its symbol, and the IDs of its transcripts."""

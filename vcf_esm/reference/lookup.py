@@ -56,10 +56,17 @@ class TranscriptLookup:
             return self._by_id[key]
         if mane.counterpart(key) and (found := mane.find(key)):
             return self._by_id.get(name_key(found.ensembl)) or self._by_id.get(name_key(found.refseq), [])
-        return self._by_protein.get(key, []) if _PROTEIN.fullmatch(key) else []
+        # Finding a protein reads every gene, which is in vain if the annotation is the other database's.
+        if _PROTEIN.fullmatch(key) and _database_of(key) in self._databases:
+            return self._by_protein.get(key, [])
+        return []
 
     def transcript(self, place: TranscriptPlace) -> Transcript:
         return next(t for t in self._index.gene(place[0]).transcripts if t.id == place[1])
+
+    @cached_property
+    def _databases(self) -> set[str]:
+        return set(map(_database_of, self._by_id))
 
     @cached_property
     def _by_protein(self) -> dict[str, list[TranscriptPlace]]:
@@ -68,6 +75,10 @@ class TranscriptLookup:
             for transcript in gene.transcripts:
                 places[name_key(transcript.protein_accession)].append((number, transcript.id))
         return places
+
+
+def _database_of(accession: str) -> str:
+    return "Ensembl" if accession.startswith("ENS") else "other"
 
 
 def is_same_version(name: str, transcript: Transcript) -> bool:

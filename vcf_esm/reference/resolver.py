@@ -117,20 +117,15 @@ class Resolver:
         if not names or is_contig or not (name.dna or name.protein):
             raise ValueError(f"it is not a variant like {_EXAMPLES}")
         named = self._named_gene(names)
-        if name.dna and name.protein and not _ACCESSION.match(names[0]):
-            named = self._isoform_that_fits(named, name.dna, name.protein)
+        may_be_on_any_isoform = not _ACCESSION.match(names[0])
         try:
-            if not named.transcript.mappable:
-                accession = named.transcript.accession
-                raise ValueError(f"{accession} cannot be read from the genome, so it has no positions")
-            if name.dna:
-                resolved = self._by_dna(named, name.dna, name.protein)
-            else:
-                resolved = self._by_protein(named, name.protein)
+            resolved = self._on_transcript(named, name)
         except ValueError as error:
-            if named.caveat:
-                raise ValueError(f"{error}. {named.caveat}") from None
-            raise
+            if may_be_on_any_isoform and (elsewhere := self._on_other_isoform(named, name)):
+                return elsewhere
+            raise ValueError(f"{error}. {named.caveat}" if named.caveat else error) from None
+        if resolved.conflict and may_be_on_any_isoform:
+            return self._on_other_isoform(named, name) or resolved
         return resolved
 
     def in_gene(self, resolved: Resolved, names: Sequence[str], protein: str) -> Resolved:
@@ -172,6 +167,14 @@ class Resolver:
             raise ReferenceMismatchError(f"{error}. {hint}") from None
         return self._of_edit(contig, edit, change)
 
+    def _on_transcript(self, named: NamedGene, name: VariantName) -> Resolved:
+        if not named.transcript.mappable:
+            accession = named.transcript.accession
+            raise ValueError(f"{accession} cannot be read from the genome, so it has no positions")
+        if name.dna:
+            return self._by_dna(named, name.dna, name.protein)
+        return self._by_protein(named, name.protein)
+
     def _by_dna(self, named: NamedGene, change: DnaChange, protein: str) -> Resolved:
         transcript, fetch = named.transcript, self._fetch(named.gene.contig)
         if change.is_genomic:
@@ -212,27 +215,21 @@ class Resolver:
             first, gene_id=gene.id, transcript=transcript, notes=tuple(notes), caveat=named.caveat
         )
 
-    def _isoform_that_fits(self, named: NamedGene, change: DnaChange, protein: str) -> NamedGene:
-        """Choose the isoform on which a c. and a p. name agree, where only their gene is given."""
-        if not first_residue(protein):
-            return named
-        fitting: dict[GenomicVariant, Transcript] = {}
-        for transcript in [named.transcript, *named.gene.transcripts]:
-            if transcript.mappable and (transcript.is_counted or transcript is named.transcript):
-                with suppress(ValueError):
-                    resolved = self._by_dna(named._replace(transcript=transcript), change, protein)
-                    if not resolved.conflict:
-                        if transcript is named.transcript:
-                            return named
-                        fitting.setdefault(resolved.variant, transcript)
-        if len(fitting) != 1:
-            return named
-        (transcript,) = fitting.values()
-        caveat = (
-            f"The c. and p. names do not fit the reporting transcript, {named.transcript.accession}. "
-            f"They were read on {transcript.accession}, which both fit."
-        )
-        return named._replace(transcript=transcript, caveat=caveat)
+    def _on_other_isoform(self, named: NamedGene, name: VariantName) -> Resolved | None:
+        """Read a c. and a p. name on the isoforms that both fit, if those all give one variant."""
+        if not (name.dna and first_residue(name.protein)):
+            return None
+        fitting: dict[GenomicVariant, Resolved] = {}
+        for transcript in named.gene.transcripts:
+            caveat = (
+                f"The c. and p. names do not fit the reporting transcript, {named.transcript.accession}. "
+                f"They were read on {transcript.accession}, which both fit."
+            )
+            with suppress(ValueError):
+                resolved = self._on_transcript(named._replace(transcript=transcript, caveat=caveat), name)
+                if transcript.is_counted and not resolved.conflict:
+                    fitting.setdefault(resolved.variant, resolved)
+        return next(iter(fitting.values())) if len(fitting) == 1 else None
 
     def _of_edit(self, contig: str, edit: Edit, change: DnaChange) -> Resolved:
         if change.is_exact:
