@@ -61,7 +61,7 @@ MaxFrequency = Annotated[
         "--max-frequency",
         "--max-af",
         metavar="SHARE",
-        help="Leave out what is commoner in the population, unless ClinVar has it as pathogenic. 1 keeps all.",
+        help="Leave out what is commoner, unless ClinVar has it as pathogenic. 1 keeps all.",
         show_default="0.05, and 1 for a table of names",
         rich_help_panel=_FILTERS,
     ),

@@ -28,7 +28,7 @@ def shortlist(
     scorer: Scorer | None = None,
     **options: Unpack[ReportOptions],
 ) -> tuple[Shortlist, ...]:
-    """Rank each proband's candidates. `inputs` are one or more VCFs, raw or annotated, or a table of names."""
+    """Rank each proband's candidates. `inputs` are VCFs, raw or annotated, or one table of names."""
     found, _ = _prioritize(
         Request(_listed(inputs), options), reference or Reference(), scorer or Scorer(), None
     )

@@ -155,9 +155,11 @@ def _about_file(reader: VcfReader, run: Run | None, notes: list[str], *, has_sho
     notes = list(notes)
     if run and not is_readable(run):
         notes.append(
-            "It was annotated by version 0.1, which left out splice sites and CNVs, so it was annotated again "
-            "from the cache."
+            "It was annotated by version 0.1, which left out splice sites and CNVs, so it was "
+            "annotated again from the cache."
         )
+    elif run and run.provenance.get("version", "").startswith("0.2."):
+        notes.append("It was annotated by version 0.2, whose PVS1 can be wrong. Annotate it again.")
     if reader.header.samples and not has_shown_sample:
         notes.append("None of its samples is in the family, so nothing of it is listed.")
     return [_of_file(reader, note) for note in notes]

@@ -239,9 +239,9 @@ def _other_modes(gene: GeneHits, place: int, chosen: Mode) -> tuple[Segregation,
     best: dict[Mode, Segregation] = {}
     for segregation in gene.by_hit[place]:
         mode = segregation.mode
-        if mode is not chosen and gene.is_worth_testing(mode):
-            if mode not in best or segregation.fit > best[mode].fit:
-                best[mode] = segregation
+        is_better = mode not in best or segregation.fit > best[mode].fit
+        if is_better and mode is not chosen and gene.is_worth_testing(mode):
+            best[mode] = segregation
     return tuple(best.values())
 
 

@@ -20,7 +20,7 @@ DEFAULT_TOP_GENES = 50
 
 
 class ReportOptions(TypedDict, total=False):
-    """Keywords of `shortlist` and `write_report`. Each is the option of that name, and None is its default."""
+    """Keywords of `shortlist` and `write_report`. Each is the option of that name; None is its default."""
 
     ped: StrPath | None
     """The family, as a PED file."""

@@ -132,7 +132,7 @@ class Row:
     cautions: tuple[Caution, ...]
     """Those that depend on the carriers, beside the candidate's own."""
     is_superseded: bool
-    """Whether every copy of it is part of a joint change. It is then in no shortlist, and earns no evidence."""
+    """Whether every copy of it is part of a joint change. Then it is no hit, and earns no evidence."""
 
 
 class Omission(StrEnum):
@@ -149,6 +149,7 @@ class Omission(StrEnum):
     OUTSIDE_PANEL = auto()
     NOT_ANNOTATED = auto()
     REPEATED = auto()
+    LOSS_OF_HETEROZYGOSITY = auto()
 
 
 class InputFile(NamedTuple):

@@ -1,4 +1,4 @@
-"""From a report's inputs to its shortlists: read, rank, run the model for the leading genes, and rank again."""
+"""From a report's inputs to its shortlists: read, rank, score the leading genes, and rank again."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack

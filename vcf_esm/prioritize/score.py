@@ -13,6 +13,7 @@ from vcf_esm.effects.terms import ChangeKind, Status
 from vcf_esm.family.results import ProbandGenotype, Segregation
 from vcf_esm.knowledge.clinvar import ClinVar
 from vcf_esm.knowledge.external import ExternalAnnotations
+from vcf_esm.knowledge.frequencies import Doubt
 from vcf_esm.knowledge.hpo import Disease
 from vcf_esm.pipeline.limits import COMMON
 from vcf_esm.prioritize.candidate import Alert, Candidate, Criterion
@@ -22,6 +23,7 @@ from vcf_esm.reference.modes import Mode
 Parts = dict[Part, float]
 
 _RAREST = 1e-5
+_OF_FAILED_SITE = 1e-4
 _RARE_IF_DOMINANT = 1e-3
 _TYPICAL_PROTEIN, _SHORT_PROTEIN = 500, 125
 _LOWEST_FIT = 1e-6
@@ -111,7 +113,7 @@ def evidence_parts(candidate: Candidate, weights: Weights) -> Parts:
         return parts
     known = [each.points for each in candidate.evidence if each.criterion in (Criterion.PS1, Criterion.PM5)]
     parts[Part.KNOWN_RESIDUE] = weights.known_residue * max(known, default=0)
-    parts[Part.FREQUENCY] = weights.common * log10(max(external.trusted_frequency or 0, COMMON) / COMMON)
+    parts[Part.FREQUENCY] = weights.common * log10(max(_frequency(external), COMMON) / COMMON)
     parts[Part.HOMOZYGOTES] = weights.population_homozygotes * log2(1 + (external.homozygotes or 0))
     return parts
 
@@ -195,11 +197,17 @@ def _is_reviewed_as_pathogenic(external: ExternalAnnotations) -> bool:
     return external.clinvar is not None and external.is_called_pathogenic and external.clinvar.stars != 0
 
 
+def _frequency(external: ExternalAnnotations) -> float:
+    """Give the frequency to rank by. One that is in doubt counts a tenth, and a failed site's even less."""
+    doubtful = (external.frequency or 0) / 10
+    if external.frequency_doubt is Doubt.FAILED_SITE:
+        doubtful = min(doubtful, _OF_FAILED_SITE)
+    return max(external.trusted_frequency or 0, doubtful, _RAREST)
+
+
 def _decades_below(limit: float, external: ExternalAnnotations) -> float:
     """Count how many times ten an allele is rarer than a limit. Above `COMMON`, another part takes over."""
-    frequency = external.trusted_frequency or 0
-    # A frequency that is in doubt counts for nothing against an allele, but it is no sign of rarity either.
-    frequency = max(frequency, min(external.frequency or 0, _RARE_IF_DOMINANT / 10), _RAREST)
+    frequency = _frequency(external)
     if _is_reviewed_as_pathogenic(external):
         frequency = min(frequency, limit)
     return log10(limit / min(frequency, COMMON))

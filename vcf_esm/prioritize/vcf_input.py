@@ -170,15 +170,20 @@ class VcfInput:
 
     def _add(self, record: Record, results: Sequence[AlleleResult | None], was_split: bool = False) -> None:
         candidates: list[Candidate] = []
+        neutral = 0
         for number, result in enumerate(results, 1):
             if record.alts[number - 1] in _NO_ALLELE:
                 continue
             label = result.label if was_split and result and result.genes else None
             external = self._external.read(record, number, label)
             for site in self._sites.read(record, number, external):
-                candidates += self._candidates(site, self._result_for(site, record, number, result))
+                if site.structural and site.structural.type is StructuralType.LOH:
+                    neutral += 1
+                else:
+                    candidates += self._candidates(site, self._result_for(site, record, number, result))
         kept = [each for each in candidates if each.status or each.alerts or each.is_in_rna_gene]
-        if any(each.status or each.alerts for each in kept):
+        if neutral or any(each.status or each.alerts for each in kept):
+            self._found.omissions[Omission.LOSS_OF_HETEROZYGOSITY] += neutral
             self._records_counted += 1
             self._found.omissions[Omission.NON_CODING_ALT] += len(candidates) - len(kept)
         self._found.candidates += kept
@@ -195,8 +200,6 @@ class VcfInput:
         return next(iter(annotator.results(mapped)), None)
 
     def _candidates(self, site: Site, result: AlleleResult | None) -> Iterator[Candidate]:
-        if site.structural and site.structural.type is StructuralType.LOH:
-            return
         builder, panel = self._reading.builder, self._reading.panel
         coding = builder.coding(site, result) if result else []
         coding_genes = {candidate.change.gene_id for candidate in coding}

@@ -66,10 +66,6 @@ def list_text(names: Names, option: str, is_known: IsKnown) -> str:
     return read_text(names)
 
 
-def listed_genes(genes: Names, is_known: IsKnown) -> dict[str, frozenset[Mode]]:
-    return read_gene_list(genes, is_known).genes
-
-
 def read_gene_list(genes: Names, is_known: IsKnown, assembly: str | None = None) -> GeneList:
     """The genes of a list, and a panel's regions on an assembly.
 

@@ -44,7 +44,7 @@ _FIXED: dict[CautionKind | Flag, Wording] = {
     ),
     CautionKind.NEAR_SPLICE_SITE: Wording(
         "near splice site",
-        "On some isoform it lies within 3 bases of an exon junction, and may alter splicing. No score sees that.",
+        "On some isoform it lies within 3 bases of a junction, and may alter splicing. No score sees that.",
     ),
     CautionKind.WORSE_IN_ANOTHER_ISOFORM: Wording(
         "worse in another isoform", "On {0} the change is of another kind: {1}."
@@ -70,7 +70,7 @@ _FIXED: dict[CautionKind | Flag, Wording] = {
     ),
     CautionKind.RECURRENT: Wording(
         "recurrent",
-        "It is in {0} of the VCF's {1} other families, so it may be an artefact, or common where they come from.",
+        "It is in {0} of the VCF's {1} other families, so it may be an artefact, or locally common.",
     ),
     CautionKind.SAME_EVENT: Wording(
         "same event", "It changes the same exons as {0}, and the two records count as one allele."
@@ -82,8 +82,8 @@ _FIXED: dict[CautionKind | Flag, Wording] = {
 _DOUBTS = {
     Doubt.FEW_ALLELES: "Its highest frequency rests on few alleles, and so removes nothing.",
     Doubt.FAILED_SITE: "Its highest frequency is from a site that failed the survey's filters.",
-    Doubt.FOUNDER_GROUP: "Its highest frequency is a founder group's, in which a pathogenic allele can be common.",
-    Doubt.UNCLEAR: "The site has several ALTs, and the VCF does not say which frequency, if any, is this one's.",
+    Doubt.FOUNDER_GROUP: "Its highest frequency is a founder group's, where a disease allele can be common.",
+    Doubt.UNCLEAR: "The site has several ALTs, and the VCF does not say which frequency is this one's.",
 }
 _PANEL_WORDS = {
     Mode.DOMINANT: "monoallelic",
@@ -99,6 +99,7 @@ _OMISSIONS = {
     Omission.NOT_CALLED: "with a missing genotype and no carrier",
     Omission.OUTSIDE_PANEL: "outside the gene panel",
     Omission.NOT_ANNOTATED: "outside the genes or regions that were annotated",
+    Omission.LOSS_OF_HETEROZYGOSITY: "with a loss of heterozygosity, which changes no gene",
     Omission.REPEATED: "that another record also has",
     Omission.COMMON_NON_CODING: "outside coding sequence, with a population frequency above 0.01",
 }
@@ -197,7 +198,7 @@ def _about_candidate(kind: CautionKind | Flag, candidate: Candidate) -> Wording:
             label = "frequency unclear" if external.frequency_doubt is Doubt.UNCLEAR else "frequency in doubt"
             return Wording(label, _DOUBTS[external.frequency_doubt])
         case CautionKind.POPULATION_HOMOZYGOTES:
-            text = f"The population has {external.homozygotes:,} homozygotes, which speaks against a severe disease."
+            text = f"{external.homozygotes:,} people are homozygous, which speaks against a severe disease."
             return Wording("homozygotes in the population", text)
         case CautionKind.FEW_TRUNCATING:
             return Wording("few truncating variants", gate_sentence(candidate))
@@ -225,7 +226,7 @@ def _about_neighbours(caution: Caution, candidate: Candidate) -> Wording:
     is_frameshift = candidate.change.kind is ChangeKind.FRAMESHIFT
     if caution.kind is CautionKind.PARTNER_MISSING:
         label = "frame may be restored" if is_frameshift else "same codon"
-        text = f"In cis with {partners} it would be {joint}. The VCF no longer has that record, so the phase is unknown."
+        text = f"In cis with {partners} it would be {joint}. The VCF no longer has that record."
         return Wording(label, text)
     label = "same codon"
     if is_frameshift:

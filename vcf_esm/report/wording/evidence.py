@@ -146,7 +146,7 @@ def _of_known_residue(evidence: Evidence) -> Suggestion:
         finding = "the same change of the protein, by other DNA"
     else:
         finding = "another change of this residue"
-    text = f"ClinVar has {finding}, as pathogenic: {', '.join(names)}. Check that it does not act through splicing."
+    text = f"ClinVar has {finding}, as pathogenic: {', '.join(names)}. Check that it spares splicing."
     label = f"{evidence.criterion} {_STRENGTHS[evidence.points]}"
     return Suggestion(label, text, evidence.points, "", f"{evidence.criterion} ({', '.join(names)})")
 

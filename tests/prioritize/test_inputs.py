@@ -1,0 +1,125 @@
+"""Files as a lab has them: raw or annotated, split by kind of variant or by person, and in cohorts."""
+
+import json
+
+import pytest
+from builders import EXAMPLE_VCF, ROOT, run
+from reports import Report, info
+
+from vcf_esm import Scorer, annotate
+from vcf_esm.errors import UsageError
+from vcf_esm.prioritize.results import Omission
+
+DE_NOVO, INHERITED = "51065549 new G A .", "31592974 inherited G A ."
+
+
+def test_a_raw_vcf_gives_the_report_of_the_annotated_one(tmp_path, caches):
+    raw, annotated = tmp_path / "raw.vcf", tmp_path / "annotated.vcf"
+    raw.write_bytes(EXAMPLE_VCF.read_bytes())
+    annotate(raw, annotated, scorer=Scorer(cache=caches, cached_only=True))
+    first, second = Report(raw, caches), Report(annotated, caches)
+    assert first.rows == second.rows
+    assert first.found.omissions == second.found.omissions
+
+
+def test_a_vcf_of_version_0_1_is_annotated_again_with_its_own_model(tmp_path):
+    stored = ROOT / "tests/formats/1"
+    (tmp_path / "old.vcf").write_bytes((stored / "annotated.vcf").read_bytes())
+    made = Report(tmp_path / "old.vcf", scorer=Scorer(cache=[tmp_path / "cache", stored]))
+    rows = {row["HGVSp"]: row for row in made.rows}
+    assert (rows["p.Gln4Ter"]["STOP"], rows["p.Gln4Ter"]["PVS1"]) == ("-5.151", "strong")
+    assert "annotated again" in made.found.notes[0]
+
+
+def test_a_cnv_file_and_a_file_of_small_variants_make_a_pair(write_vcf, caches, trio_ped):
+    small = write_vcf(["23536736 missense A G . 1 0 1"], name="small.vcf")
+    cnv = write_vcf(["23554728 deletion G <DEL> END=23555014 0/1 0/0 0/1"], "child mother father", "cnv.vcf")
+    made = Report([small, cnv], caches, ped=trio_ped)
+    assert sorted(made.columns("id", "inheritance", "origin")) == [
+        ("deletion", "compound_het", "father"),
+        ("missense", "compound_het", "mother"),
+    ]
+
+
+def test_a_site_that_a_parents_own_vcf_lacks_is_only_a_possible_de_novo(write_vcf, caches, trio_ped):
+    files = [
+        write_vcf([f"{DE_NOVO} 1", f"{INHERITED} 1"], "child", "child.vcf"),
+        write_vcf(["31592973 padded CG CA . 1"], "father", "father.vcf"),
+        write_vcf(["31519858 own G A . 1"], "mother", "mother.vcf"),
+    ]
+    rows = {row["id"]: row for row in Report(files, caches, ped=trio_ped).rows}
+    assert set(rows) == {"new", "inherited", "own"}
+    assert "de_novo" not in rows["new"]["inheritance"]
+    assert "possible de novo" in rows["new"]["cautions"]
+    assert rows["inherited"]["samples"] == "child; father"
+    assert "de novo" not in rows["inherited"]["cautions"]
+
+
+def test_one_files_frequency_counts_for_all(write_vcf, caches, trio_ped):
+    child = write_vcf([f"{INHERITED} 1"], "child", "child.vcf")
+    father = write_vcf(["31592974 . G A gnomAD_AF=0.3 1"], "father", "father.vcf")
+    assert Report([child, father], caches, ped=trio_ped).rows == []
+
+
+def test_a_field_that_is_asked_for_need_be_in_one_file_only(write_vcf, caches):
+    small = write_vcf([f"{DE_NOVO[:-1]}NOTE=seen 1"], "child", header=[info("NOTE", "1", "String")])
+    cnv = write_vcf(["47868842 cnv A <DEL> END=47869836 0/1"], "child", "cnv.vcf")
+    assert dict(Report([small, cnv], caches, columns=["NOTE"]).columns("id", "NOTE")) == {
+        "new": "seen",
+        "cnv": "",
+    }
+
+
+def test_deletions_of_one_exon_from_both_parents_are_two_alleles(trio):
+    records = ["23554700 a N <DEL> END=23555014 0/1 0/1 0/0", "23554728 b N <DEL> END=23555050 0/1 0/0 0/1"]
+    assert trio(records).columns("inheritance") == ["compound_het"] * 2
+
+
+def test_a_repeated_record_is_one_allele(trio):
+    made = trio(["23536736 first A G . 1 0 1", "23536736 again A G . 1 0 1"])
+    assert made.columns("id", "inheritance") == [("first", "")]
+    assert made.found.omissions == {Omission.REPEATED: 1}
+
+
+def test_nobody_outside_the_pedigree_is_named_or_changes_the_result(write_vcf, caches, trio_ped, tmp_path):
+    alone = Report(write_vcf([f"{DE_NOVO} 1 0 0"]), caches, ped=trio_ped).rows
+    records = [f"{DE_NOVO} 1 0 0 2", "51065550 . C T . 0 0 0 1", f"{INHERITED} 0 0 0 1"]
+    files = [
+        write_vcf(records, "child father mother stranger1"),
+        write_vcf([f"{DE_NOVO} 1"], "stranger2", "stranger2.vcf"),
+    ]
+    outputs = [tmp_path / name for name in ("out.html", "out.tsv", "out.json")]
+    options = ["--ped", trio_ped, "--cache", caches[0], "--cache", caches[1], "--cached-only"]
+    done = run("report", *files, "-o", outputs[0], "--json", outputs[2], *options, text=True)
+    assert done.returncode == 0
+    for text in (done.stderr, *(path.read_text() for path in outputs)):
+        assert "stranger" not in text
+    assert json.loads(outputs[2].read_text())["shortlists"][0]["proband"] == "child"
+    assert Report(files, caches, ped=trio_ped).rows == alone
+
+
+def test_in_a_cohort_each_sample_has_a_shortlist_and_a_shared_allele_ranks_lower(write_vcf, caches):
+    samples = [f"s{number}" for number in range(20)]
+    records = [f"51048839 shared C T . {'1 ' * 15}{'0 ' * 5}", f"{INHERITED} 1 {'0 ' * 19}"]
+    made = Report(write_vcf(records, " ".join(samples)), caches)
+    assert [shortlist.proband for shortlist in made.found.shortlists] == samples
+    assert (made.genes(0), made.genes(1), made.genes(19)) == (["TTR", "SMAD4"], ["SMAD4"], [])
+    assert "recurrent" in dict(made.columns("id", "cautions"))["shared"]
+
+
+def test_inputs_that_cannot_go_together_are_refused(write_vcf, caches, tmp_path):
+    family = write_vcf([f"{DE_NOVO} 1 0 0"])
+    (tmp_path / "sites.vcf").write_text(
+        "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+    )
+    (tmp_path / "list.txt").write_text("TTR:p.Val50Met\n")
+    for model in ("esm2-650m", "esm2-8m"):
+        annotate(family, tmp_path / f"{model}.vcf", scorer=Scorer(model, caches, cached_only=True))
+    faults = {
+        "has no sample": [family, tmp_path / "sites.vcf"],
+        "is not a VCF": [family, tmp_path / "list.txt"],
+        "different models": [tmp_path / "esm2-650m.vcf", tmp_path / "esm2-8m.vcf"],
+    }
+    for message, inputs in faults.items():
+        with pytest.raises(UsageError, match=message):
+            Report(inputs, caches)
