@@ -18,7 +18,7 @@ class Report:
         page, table = first.parent / "report.html", first.parent / "report.tsv"
         scorer = scorer or Scorer(cache=cache, cached_only=True)
         self.found = write_report(inputs, page, reference, scorer, tsv=table, **options)
-        self.html = page.read_text()
+        self.page, self.html = page, page.read_text()
         with table.open(newline="") as stream:
             self.rows = list(csv.DictReader(stream, delimiter="\t"))
 

@@ -14,7 +14,7 @@ const evidencePoints = (row) => row.evidence?.reduce((sum, each) => sum + each.p
 const diseaseOf = (row) => row.diseases.find(({ id }) => id === row.finding?.disease);
 const carriersOf = (row) => (row.calls ?? []).filter((call) => call.carries);
 
-/** Gives the proband's family's calls, and then those of any other sample. */
+/** Gives each sample's call, as the proband's family reads it if they carry the variant. */
 function callsOf(row) {
   const calls = new Map();
   for (const call of [...(row.finding?.calls ?? []), ...(row.calls ?? [])]) {
@@ -24,6 +24,7 @@ function callsOf(row) {
 }
 
 const callOf = (row, sample) => callsOf(row).find((call) => call.sample === sample);
+const familyCallsOf = (row, members) => members.map(({ sample }) => callOf(row, sample)).filter(Boolean);
 
 function readsOf(call) {
   if (!isGiven(call.depth)) return "";
@@ -93,8 +94,8 @@ function variantCell(row) {
   if (name === title) name = "";
   const transcript = transcriptOf(row);
   return [
-    html("b", { class: "title", title: title.length > 20 ? shortened(title, 200) : null }, shortened(title, 40)),
-    small(transcript && span("name", transcript, name && ":"), name && span("name dna", shortened(name, 40))),
+    html("b", { class: "title", title: title.length > 20 ? shortened(title, 200) : null }, inParts(shortened(title, 40))),
+    small(transcript && span("name", transcript, name && ":"), name && span("name dna", inParts(shortened(name, 40)))),
     row.matchedIsoform && line("matched", `Matches ${isoformName(row.matchedIsoform)}, another isoform`),
   ];
 }
@@ -205,7 +206,7 @@ function starsOf({ stars }) {
 
 function clinvarCell({ clinvar }) {
   if (!clinvar) return null;
-  const words = clinvar.significance === "conflicting" ? "Conflicting" : shortened(clinvar.words.replaceAll("/", "/\u200b"), 60);
+  const words = clinvar.significance === "conflicting" ? "Conflicting" : inParts(shortened(clinvar.words, 60));
   return line("clinvar",
     span("muted", "ClinVar "), span("stars", starsOf(clinvar)),
     line(clinvar.supportsPathogenic ? "called" : "", words),

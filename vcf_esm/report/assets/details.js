@@ -77,8 +77,7 @@ function pairSentence({ finding }, view) {
 }
 
 function familyBlock(row, view) {
-  const ofFamily = view.members.map(({ sample }) => callOf(row, sample)).filter(Boolean);
-  const calls = [...new Set([...ofFamily, ...callsOf(row)])];
+  const calls = [...new Set([...familyCallsOf(row, view.members), ...callsOf(row)])];
   if (!calls.length) return null;
   const hasQuality = calls.some((call) => isGiven(call.quality));
   const callLines = calls.map((call) => {

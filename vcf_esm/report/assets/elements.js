@@ -37,6 +37,12 @@ const small = (...children) => html("small", {}, children);
 const chip = (className, label) => span(`chip ${className}`, label);
 const button = (label, onclick, attributes = {}) => html("button", { type: "button", onclick, ...attributes }, label);
 
+/** Lets a name that is too long for its column continue on the next line, but only between its parts. */
+function inParts(text) {
+  const pieces = text.split(/(?<=[^M]_|\/)|(?<=\d|\d[A-Z][a-z]{2})(?=fs|del|ins|dup|ext)/);
+  return { ...span(null, pieces.map((piece, place) => [place > 0 && html("wbr"), piece])), text };
+}
+
 /** Makes the content's elements, and adds them to `parent`. Whatever is empty or false is left out. */
 function append(parent, content) {
   if (Array.isArray(content)) {
@@ -69,7 +75,7 @@ function textsOf(content, texts = []) {
   if (Array.isArray(content)) {
     for (const each of content) textsOf(each, texts);
   } else if (content?.tag) {
-    textsOf(content.children, texts);
+    textsOf(content.text ?? content.children, texts);
   } else if (content || content === 0) {
     texts.push(String(content));
   }

@@ -57,8 +57,8 @@ function summaryOf(row, view) {
   const name = row.dna ? `${transcriptOf(row)}(${row.gene}):${row.dna}` : [row.gene, row.exons].filter(Boolean).join(" ");
   const protein = row.protein?.replace(/^p\.(?!\(|0?\?)(.*[^?])$/, "p.($1)");
   const disease = diseaseOf(row);
-  const roleOf = (sample) => view.members.find((member) => member.sample === sample)?.role;
-  const calls = callsOf(row).filter((call) => roleOf(call.sample));
+  const roleOf = (sample) => view.members.find((member) => member.sample === sample).role;
+  const calls = familyCallsOf(row, view.members);
   const scores = settings.scores.filter((score) => isGiven(row.scores?.[score.name]));
   const facts = {
     [settings.assembly ?? "Position"]: [row.isStructural ? `${extentOf(row)} ${row.alt}` : locusOf(row)],
