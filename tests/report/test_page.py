@@ -136,7 +136,7 @@ def test_every_row_opens(trio):
 def test_a_joint_change_names_its_alleles_and_not_itself(trio):
     panel = opened(trio, "p.Ser97Asn")
     text = panel.locator("li", has_text="joint change").text_content()
-    assert re.search(r"c\.289T>A.*c\.290C>A", text)
+    assert "31595209:C>A" in text
     assert "Ser97Asn" not in text + panel.locator(".block", has_text="Calls and").text_content()
 
 
