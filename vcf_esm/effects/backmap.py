@@ -5,9 +5,19 @@ from typing import NamedTuple
 
 from vcf_esm.effects.codons import reverse_complement
 from vcf_esm.effects.edit import Edit, Fetch
-from vcf_esm.effects.notation import BasePosition, DnaChange, Replacement, first_residue, parse_mutant
+from vcf_esm.effects.notation import (
+    FRAMESHIFT,
+    UNCHANGED,
+    BasePosition,
+    DnaChange,
+    NoProteinSequenceError,
+    Replacement,
+    first_residue,
+    parse_mutant,
+)
 from vcf_esm.effects.placement import effect_of
 from vcf_esm.effects.sequences import difference
+from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.effects.transcript import Transcript
 
 _LONGEST_CHANGE = 3_000_000
@@ -77,13 +87,9 @@ def protein_edits(replacements: list[Replacement], transcript: Transcript) -> li
 
 def protein_conflict(transcript: Transcript, edit: Edit, stated: str) -> str:
     """Say how a stated protein change differs from what a normalized edit gives; empty if it agrees."""
-    first = first_residue(stated)
-    if not first:
-        return ""
     if not transcript.forward:
         edit = edit.on_minus_strand()
-    has_residue = (transcript.protein + "*")[first.residue : first.residue + 1] == first.removed
-    if has_residue and _may_give(transcript, edit, stated):
+    if not stated or (_has_first_residue(transcript, stated) and _may_give(transcript, edit, stated)):
         return ""
     effect = effect_of(transcript, edit)
     where = f"on {transcript.accession}"
@@ -92,13 +98,30 @@ def protein_conflict(transcript: Transcript, edit: Edit, stated: str) -> str:
     return f"{where}, that change of DNA does not give {stated}"
 
 
+def _has_first_residue(transcript: Transcript, stated: str) -> bool:
+    first = first_residue(stated)
+    return not first or (transcript.protein + "*")[first.residue : first.residue + 1] == first.removed
+
+
 def _may_give(transcript: Transcript, edit: Edit, stated: str) -> bool:
-    """Only an SNV's substitution is compared in full: labs name other changes in too many ways."""
+    """Compare only an SNV's substitution in full: labs name other changes in too many ways."""
     try:
         (residue, removed, added), *_ = parse_mutant(stated)
+    except NoProteinSequenceError as meaning:
+        effect = effect_of(transcript, edit)
+        if effect is None or not effect.protein.description:
+            return True
+        if str(meaning) == FRAMESHIFT:
+            return len(edit.ref) != len(edit.alt)
+        return str(meaning) != UNCHANGED or effect.protein.kind is ChangeKind.NONE
     except ValueError:
         return True
-    if not len(edit.ref) == len(edit.alt) == len(removed) == len(added) == 1:
+    if not len(removed) == len(added) == 1:
+        return True
+    if len(edit.ref) != len(edit.alt):
+        # An indel may make a stop at once, and labs name any lost start as a substitution.
+        return added == "*" or residue == 0
+    if len(edit.ref) > 1:
         return True
     codon_start = transcript.frame_start + 3 * residue
     place = transcript.exonic_bases_before(edit.start) - codon_start

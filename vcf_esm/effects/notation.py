@@ -19,10 +19,11 @@ _SITE = rf"({_RESIDUE})(\d{{1,9}})"
 _SUBSTITUTION = re.compile(rf"{_SITE}({_RESIDUE}|=|STOP)")
 _RANGE = re.compile(rf"{_SITE}(?:_{_SITE})?(?:(DEL|DUP)([A-Z]*?))??(?:(INS)([A-Z*]+)|(=))?", re.IGNORECASE)
 _INSERTION = re.compile(r"INS([A-Z]+)(\d{1,9})", re.IGNORECASE)
+FRAMESHIFT, UNCHANGED = "a frameshift", "no change of the protein"
 _NO_NEW_SEQUENCE = {
-    "a frameshift": re.compile(r".*\d[A-Z*]{0,3}FS.*", re.IGNORECASE),
+    FRAMESHIFT: re.compile(r".*\d[A-Z*]{0,3}FS.*", re.IGNORECASE),
     "a lost stop or an extension": re.compile(r".*EXT.*|(?:TER|\*)\d+.*", re.IGNORECASE),
-    "no change of the protein": re.compile(r"=|_?WT|_SY|WILD-?TYPE", re.IGNORECASE),
+    UNCHANGED: re.compile(r"=|_?WT|_SY|WILD-?TYPE", re.IGNORECASE),
     "not one known protein": re.compile(
         r"0|.*\?|.*XAA.*|.*INS[X(\[\d].*|.*[\[\]^].*|.*\(;\).*", re.IGNORECASE
     ),
@@ -39,6 +40,7 @@ _LIKE_A_VCF = re.compile(
     re.IGNORECASE,
 )
 _ASSEMBLY_AT_END = re.compile(r"[ (\[]{1,3}((?:GRCh|hg)\d\d)[.p\d]*[)\]]?$", re.IGNORECASE)
+_ZYGOSITY_AT_END = re.compile(r"[ ,;(]{1,3}(?:het|hom|hemi)(?:ero|o)?(?:zygo\w+)?\.?\)?$", re.IGNORECASE)
 _PREFIX = re.compile(r"(?<![\w.-])([CGMP])\.", re.IGNORECASE)
 _POSITION = r"[-*]?\d{1,10}(?:[-+](?:\d{1,9}|\?))?"
 _BOUND = rf"{_POSITION}|\((?:{_POSITION}|\?)_(?:{_POSITION}|\?)\)"
@@ -92,7 +94,7 @@ class VariantName(NamedTuple):
 
 def parse_variant(typed: str) -> VariantName:
     """`18-31592974-G-A`, SPDI, `m.8993T>G`, `TTR V50M`, `NM_000371.4(TTR):c.148G>A (p.Val50Met)`..."""
-    text = _tidy(typed)
+    text = _ZYGOSITY_AT_END.sub("", _tidy(typed))
     if assembly := _ASSEMBLY_AT_END.search(text):
         name = parse_variant(text[: assembly.start()])
         return name._replace(names=(*name.names, assembly[1]))
@@ -203,7 +205,10 @@ def _split(text: str) -> tuple[tuple[str, ...], str, str, str]:
 
 
 def _dna_change(system: str, text: str) -> DnaChange:
-    text = re.sub(r"^\[([^;\]]*)\]$", r"\1", re.sub(r"[ ,]", "", text.upper()))
+    text = re.sub(r"[ ,]", "", text.upper())
+    if text.startswith("["):
+        # Reports give the other allele too: the same again, the reference, or none.
+        text = re.sub(r"^\[([^;\]]*)\](?:;\[(?:\1|[^\]]*=|0)\])?$", r"\1", text)
     # ANNOVAR writes c.148G>A as c.G148A.
     text = re.sub(r"^([ACGT])(\d+)([ACGT])$", r"\2\1>\3", text)
     found = _DNA.fullmatch(text)
