@@ -10,7 +10,8 @@ demo: .venv/installed
 	@mkdir -p build
 	$(BIN)/vcf-esm annotate examples/example.vcf -o build/example.annotated.vcf --cached-only $(DEMO_CACHE)
 	@$(BIN)/python examples/show_results.py build/example.annotated.vcf
-	$(BIN)/vcf-esm report build/example.annotated.vcf -o build/report.html $(DEMO_CACHE)
+	$(BIN)/vcf-esm report examples/example.vcf --ped examples/trio.ped --hpo examples/trio.hpo \
+		-o build/report.html --cached-only $(DEMO_CACHE)
 
 test: lint $(TOOLS)/installed
 	PATH="$$PATH:$(CURDIR)/$(TOOLS)/bin" OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \

@@ -5,35 +5,26 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
-import generated_docs
 import pytest
 from builders import EXAMPLE_VCF, ROOT, SHIPPED_CACHE, run
+from manual import blocks, run_examples
+
+from scripts import generate_docs
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[ae]*/README.md")])
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-
-
+# The README's routes follow `setup`, so they are run with its tests.
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if blocks(page, "(?:sh|python)") and page != ROOT / "README.md"],
+    ids=lambda page: page.name,
 )
 def test_the_commands_run(page, tmp_path, program):
     program("bcftools")
-    for name in ("examples", "annotations_cache"):
-        shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copytree(SHIPPED_CACHE, os.environ["VCF_ESM_CACHE"])
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    for language, interpreter in (("sh", ["bash", "-euo", "pipefail"]), ("python", [sys.executable])):
-        for block in blocks(page, language):
-            result = subprocess.run(
-                [*interpreter, "-c", block], cwd=tmp_path, env=environment, capture_output=True, text=True
-            )
-            assert result.returncode == 0, block + result.stderr
-            assert "Running esm2-650m" not in result.stderr, block
+    run_examples(page, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -48,9 +39,9 @@ def test_links_lead_somewhere(page):
             ]
 
 
-@pytest.mark.parametrize("name", generated_docs.PAGES)
+@pytest.mark.parametrize("name", generate_docs.PAGES)
 def test_the_generated_pages_are_current(name):
-    assert (generated_docs.DOCS / name).read_text() == generated_docs.PAGES[name]()
+    assert (generate_docs.DOCS / name).read_text() == generate_docs.PAGES[name]()
 
 
 def test_a_wheel_does_the_same_job_outside_the_checkout(tmp_path):

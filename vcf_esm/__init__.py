@@ -19,6 +19,8 @@ from vcf_esm.scoring.scorer import Scorer
 from vcf_esm.version import __version__
 
 if TYPE_CHECKING:
+    from vcf_esm.commands.explain import explain
+    from vcf_esm.commands.plot import plot
     from vcf_esm.commands.shortlist import shortlist, write_report
     from vcf_esm.pipeline.name_columns import TableLayout
     from vcf_esm.prioritize.candidate import Candidate, Site
@@ -47,7 +49,9 @@ __all__ = [
     "__version__",
     "annotate",
     "annotations",
+    "explain",
     "export",
+    "plot",
     "precompute",
     "score",
     "shortlist",
@@ -58,6 +62,8 @@ __all__ = [
 
 # These take longer to import than a short run of `annotate` takes, so each is imported on first use.
 _MODULES = {
+    "explain": "commands.explain",
+    "plot": "commands.plot",
     "shortlist": "commands.shortlist",
     "write_report": "commands.shortlist",
     "ReportOptions": "prioritize.request",

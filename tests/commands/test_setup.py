@@ -10,9 +10,10 @@ import threading
 from pathlib import Path
 
 import pytest
-from builders import EXAMPLE_FASTA, EXAMPLE_GTF, EXAMPLE_VCF, run
+from builders import EXAMPLE_FASTA, EXAMPLE_GTF, EXAMPLE_VCF, ROOT, SHIPPED_CACHE, run
 from exon_files import random_protein, records, relatives
 from hpo_files import write_release
+from manual import run_examples
 
 from vcf_esm import Reference
 from vcf_esm.base import downloads
@@ -112,6 +113,17 @@ def test_after_setup_no_option_is_needed_and_a_second_run_fetches_what_changed(s
     write_sites(folder / "clinvar.vcf.gz", "CLNSIG=Benign")
     setup("GRCh38", mirror=server.url, skip=["weights"])
     assert server.sent == [("clinvar.vcf.gz", 0)] and known() == ([0.002], False)
+
+
+def test_the_readmes_three_routes_work_as_typed_after_setup(server, tmp_path):
+    setup("GRCh38", mirror=server.url, skip=["weights"])
+    # The example's ready scores stand in for the default model's weights.
+    shutil.copy(SHIPPED_CACHE / "scores.sqlite", CacheFolders().writable)
+    run_examples(ROOT / "README.md", tmp_path)
+    assert b"ESM_PATH=" in gzip.decompress((tmp_path / "annotated.vcf.gz").read_bytes())
+    first_row = (tmp_path / "trio.tsv").read_text().splitlines()[1]
+    assert "NPC1" in first_row and "compound_het" in first_row
+    assert "PP3" in (tmp_path / "variants.tsv").read_text()
 
 
 def test_a_dry_run_lists_everything_without_the_network(monkeypatch, tmp_path):

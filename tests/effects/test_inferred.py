@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pytest
 from builders import Model, World, codons, drawn, read_fields
-from test_twin import random_world, translated
+from random_genes import random_world
 
-from benchmarks.inferred_by_hand import by_hand, without_acceptor
+from benchmarks.inferred_by_hand import by_hand, translated, without_acceptor
 from vcf_esm import Rules, annotations, export
 
 

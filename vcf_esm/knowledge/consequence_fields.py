@@ -32,14 +32,15 @@ class Consequence(NamedTuple):
 class ConsequenceFields:
     def __init__(self, info: InfoFields) -> None:
         self._info = info
-        parts = [field for field in info.names if "/" in field]
-        self.names = matching(info.names, names.CONSEQUENCE)
+        fields = [field for field in info.names if not field.startswith("ESM")]
+        parts = [field for field in fields if "/" in field]
+        self.names = matching(fields, names.CONSEQUENCE)
         self.impact_names = matching(parts, names.IMPACT)
         self._places = {field: self._places_beside(field) for field in self.names if field in parts}
         beside = {field.partition("/")[0] for field in self._places}
-        gene_fields = matching([*info.names, "GENEINFO"], *names.GENE)
+        gene_fields = matching([*fields, "GENEINFO"], *names.GENE)
         self._other_gene_fields = [field for field in gene_fields if field.partition("/")[0] not in beside]
-        self.has_genes = bool(matching(info.names, *names.GENE))
+        self.has_genes = bool(matching(fields, *names.GENE))
 
     @property
     def telling_words(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The one score of a shortlist: a sum of log odds that a hit, or a pair of hits, is the diagnosis.
 
-docs/ranking.md explains each part. Every part is linear in the weights, which benchmarks/diagnosis.py fits.
+docs/review.md explains each part. Every part is linear in the weights, which benchmarks/diagnosis.py fits.
 """
 
 from collections.abc import Sequence

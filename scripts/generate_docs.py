@@ -18,7 +18,7 @@ from vcf_esm.results.fields import ALLELE_FIELDS, ENTRY_SUBFIELDS, JOINT_SUBFIEL
 from vcf_esm.results.types import AlleleStatus
 
 DOCS = Path(__file__).parent.parent / "docs"
-NOTICE = "<!-- Written by tests/generated_docs.py. -->"
+NOTICE = "<!-- Written by scripts/generate_docs.py. -->"
 
 
 def of_fields(fields):
