@@ -13,7 +13,8 @@ from vcf_esm import Reference, Rules, Scorer, Sensitivity, annotate, export
 from vcf_esm.commands.alignments import import_alignments
 from vcf_esm.method.matrix import AMINO_ACIDS
 from vcf_esm.method.tiling import windows
-from vcf_esm.pipeline.snv_batch import PlacedSnvs, SnvAnnotator
+from vcf_esm.pipeline.snv_batch import PlacedSnvs
+from vcf_esm.pipeline.snv_fields import SnvAnnotator
 from vcf_esm.scoring.matrices import stored_kind
 from vcf_esm.scoring.store import Row
 
@@ -98,11 +99,17 @@ def compare(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("seed", "model", "share_missing", "options", "expected"),
     [
-        (0, "esm2-650m", 0, {}, ["bp4_withheld", "points_disagree", "ESM_ISV=1", "non_coding"]),
+        (0, "esm2-650m", 0, {}, ["bp4_withheld", "points_disagree", "ESM_ISV=1", "non_coding", "trigger"]),
         (1, "esm2-650m", 0.6, {}, ["not_cached"]),
         (2, "esm2-8m", 0.3, {"transcripts": ["HEAD", "SHORT"]}, ["listed", "other_isoform"]),
         (3, "esm1b", 0, {"isoforms": "reporting"}, ["not_requested", "ESM_POINTS"]),
-        (4, "esm2-8m", 0, {"regions": "chr1:100-200", "rules": Rules("coding", Sensitivity(0, -1, 2))}, []),
+        (
+            4,
+            "esm2-8m",
+            0,
+            {"regions": "chr1:100-200", "rules": Rules("transcript", Sensitivity(0, -1, 2))},
+            [],
+        ),
     ],
 )
 def test_every_snv_of_a_random_gene(tmp_path, strand, compare, seed, model, share_missing, options, expected):

@@ -3,7 +3,7 @@
 A deletion of a gene's end is graded by ClinGen's standard for CNVs (Riggs et al. 2020).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vcf_esm.effects.protein import ProteinChange
 from vcf_esm.effects.terms import Assumption, ChangeKind, Status, Term
@@ -165,10 +165,15 @@ def _branches(change: ProteinChange, length: int) -> tuple[Strength, *tuple[Step
     return strength, Step.NO_DECAY, step
 
 
+def is_large_loss(residues_lost: Any, length: Any) -> Any:
+    """Say whether a loss counts as large. It takes numbers or arrays."""
+    return residues_lost > _LARGE_SHARE * length
+
+
 def _region_test(lost: range, length: int) -> tuple[Strength, Step]:
     """By length alone: the model's scores do not tell which regions expert panels call critical."""
     if not lost:
         return Strength.NOT_APPLICABLE, Step.NOTHING_LOST
-    if len(lost) > _LARGE_SHARE * length:
+    if is_large_loss(len(lost), length):
         return Strength.STRONG, Step.OVER_10_PERCENT
     return Strength.MODERATE, Step.UNDER_10_PERCENT

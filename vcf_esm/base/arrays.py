@@ -37,6 +37,13 @@ def any_in_group(groups: Ints, is_true: Bools, count: int) -> Bools:
     return found
 
 
+def scattered(values: NDArray[Any], is_given: Bools, default: object) -> NDArray[Any]:
+    """Make a column that has these values in the rows that are given, and the default in the others."""
+    column = np.full(len(is_given), default, values.dtype)
+    column[is_given] = values
+    return column
+
+
 def map_distinct(function: Callable[[Any], Any], values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     """Apply a function to each value, calling it once for each distinct one."""
     distinct, places = np.unique(values, return_inverse=True)

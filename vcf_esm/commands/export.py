@@ -7,7 +7,7 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from vcf_esm.base.arrays import letters_of
+from vcf_esm.base.arrays import Ints, letters_of
 from vcf_esm.base.files import StrPath, refuse_overwriting
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.effects.spans import SPLICE_SITE, splice_sites
@@ -16,7 +16,8 @@ from vcf_esm.pipeline.entry import GeneEntries, MappedRecord
 from vcf_esm.pipeline.limits import Limits, files_among, refuse_limits_on_alleles
 from vcf_esm.pipeline.mapper import Mapper
 from vcf_esm.pipeline.output import write_annotated
-from vcf_esm.pipeline.snv_batch import PlacedSnvs, SnvAnnotator, Snvs
+from vcf_esm.pipeline.snv_batch import PlacedSnvs, Snvs
+from vcf_esm.pipeline.snv_fields import SnvAnnotator
 from vcf_esm.pipeline.workers import SharedJob
 from vcf_esm.reference.index import CONTIG_SHIFT
 from vcf_esm.reference.intervals import Interval, merge
@@ -133,27 +134,18 @@ class _PartWriter:
         snvs = self._every_snv(contig, part.exons)
         if not len(snvs.loci):
             return b"", 0
-        positions = (snvs.positions + 1).tolist()
-        refs, alts = snvs.refs.tobytes().decode(), snvs.alts.tobytes().decode()
-
         placed = PlacedSnvs(self._annotator.mapper, snvs)
         simple = self._snv_annotator.fields(placed, placed.is_simple & placed.changes_protein())
         infos = dict(
             compress(zip(simple.snvs.tolist(), simple.texts, strict=True), simple.has_score.tolist())
         )
-        others = np.flatnonzero(~placed.is_simple)
-        first_exons, past_exons = self._index.overlaps(snvs.loci - SPLICE_SITE, snvs.loci + 1 + SPLICE_SITE)
-        for snv in others.tolist():
-            record = Record.of(name, positions[snv], refs[snv], alts[snv])
-            exons = self._index.exons_in(first_exons.item(snv), past_exons.item(snv))
-            infos[snv] = self._fields_of(
-                MappedRecord(record, self._annotator.mapper.map(contig, record, exons))
-            )
+        infos.update(self._fields_one_by_one(contig, name, snvs, np.flatnonzero(~placed.is_simple)))
 
+        positions = (snvs.positions + 1).tolist()
+        refs, alts = snvs.refs.tobytes().decode(), snvs.alts.tobytes().decode()
         lines = [
             f"{name}\t{positions[snv]}\t.\t{refs[snv]}\t{alts[snv]}\t.\t.\t{infos[snv]}\n"
             for snv in sorted(infos)
-            if infos[snv]
         ]
         return encode("".join(lines)), len(lines)
 
@@ -163,12 +155,21 @@ class _PartWriter:
         base, alt = np.nonzero((refs[:, None] != _BASES) & (refs[:, None] != ord("N")))
         return Snvs((contig << CONTIG_SHIFT) + positions[base], refs[base], _BASES[alt])
 
-    def _fields_of(self, mapped: MappedRecord) -> str:
-        """Write the fields of an SNV that is not simple, or nothing if it has no answer."""
-        self._annotator.score([mapped], compute=False)
-        if any(_has_answer(gene) for allele in mapped.alleles for gene in allele.genes):
-            return self._encoder.fields(self._annotator.results(mapped), 1)
-        return ""
+    def _fields_one_by_one(self, contig: int, name: str, snvs: Snvs, chosen: Ints) -> dict[int, str]:
+        """Write the fields of those chosen SNVs that have an answer, by their places."""
+        first_exons, past_exons = self._index.overlaps(snvs.loci - SPLICE_SITE, snvs.loci + 1 + SPLICE_SITE)
+        positions = snvs.positions + 1
+        records = {}
+        for snv in chosen.tolist():
+            record = Record.of(name, positions.item(snv), chr(snvs.refs[snv]), chr(snvs.alts[snv]))
+            exons = self._index.exons_in(first_exons.item(snv), past_exons.item(snv))
+            records[snv] = MappedRecord(record, self._annotator.mapper.map(contig, record, exons))
+        self._annotator.score(list(records.values()), compute=False)
+        fields = {}
+        for snv, mapped in records.items():
+            if mapped.alleles and any(map(_has_answer, mapped.alleles[0].genes)):
+                fields[snv] = self._encoder.fields(self._annotator.results(mapped), 1)
+        return fields
 
 
 def _has_answer(gene: GeneEntries) -> bool:

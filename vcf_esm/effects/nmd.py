@@ -1,7 +1,7 @@
 """The 50 bp rule of nonsense-mediated decay."""
 
 from bisect import bisect_left
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vcf_esm.effects.transcript import Transcript
 
@@ -30,8 +30,13 @@ class NmdDistances(NamedTuple):
         return nmd_call(self.coding) != nmd_call(self.transcript)
 
 
+def triggers_decay(distance: Any) -> Any:
+    """Say whether a stop lies far enough before a junction. It takes a number or an array."""
+    return distance > _LIMIT
+
+
 def nmd_call(distance: int | None) -> str:
-    return "trigger" if distance is not None and distance > _LIMIT else "escape"
+    return "trigger" if distance is not None and triggers_decay(distance) else "escape"
 
 
 def nonstop_decay(transcript: Transcript) -> NmdDistances | None:

@@ -59,13 +59,14 @@ def substitute_bases(transcript: Transcript, exon: int, at: int, bases: str) -> 
     if 0 < index < len(protein) and protein[index] not in "UX":
         added = transcript.code.get(mrna[at - place : at] + bases + mrna[at + len(bases) : at - place + 3])
         if added == "*":
-            return _nonsense(transcript, exon, index)
+            return nonsense(transcript, index)
         if added:
             return _substitution(index, protein[index], added)
     return edit_mrna(transcript, exon, at, at + len(bases), bases)
 
 
-def _nonsense(transcript: Transcript, exon: int, index: int) -> ProteinChange:
+def nonsense(transcript: Transcript, index: int) -> ProteinChange:
+    """Describe a substitution that turns an ordinary residue's codon into a stop."""
     removed = transcript.protein[index]
     return ProteinChange(
         ChangeKind.STOP_GAINED,
@@ -74,7 +75,7 @@ def _nonsense(transcript: Transcript, exon: int, index: int) -> ProteinChange:
         residue=index,
         removed=removed,
         added="*",
-        nmd=nmd_distances(transcript, index, exon, 0),
+        nmd=nmd_distances(transcript, index, exon=0, growth=0),
         lost=range(index, len(transcript.protein)),
         stop=transcript.frame_start + 3 * (index + 1),
     )

@@ -1,6 +1,7 @@
 """Placing many SNVs on their transcripts at once.
 
-This is `placement.effect_of` in arrays, for missense and synonymous changes. It only points out the others.
+This is `placement.effect_of` in arrays, for missense, synonymous and nonsense changes. It only points out the
+others.
 """
 
 from collections.abc import Sequence
@@ -20,12 +21,12 @@ _BASES = "ACGTN"
 _BASE_NUMBERS = np.full(256, _BASES.index("N"))
 _BASE_NUMBERS[letters_of(_BASES)] = range(len(_BASES))
 _COMPLEMENTS = letters_of("TGCAN")[_BASE_NUMBERS]
-_STOP, _ODD_RESIDUES = ord("*"), letters_of("UX")
+_STOP, _UNKNOWN, _SELENOCYSTEINE = b"*XU"
 
 
 def _translation_table() -> Letters:
-    """Index residues by whether the code is mitochondrial, and three bases. Unknown codons read as stops."""
-    table = np.full((2, len(_BASES), len(_BASES), len(_BASES)), _STOP, np.uint8)
+    """Index residues by whether the code is mitochondrial, and three bases."""
+    table = np.full((2, len(_BASES), len(_BASES), len(_BASES)), _UNKNOWN, np.uint8)
     for is_mitochondrial, code in enumerate([NUCLEAR_CODE, MITOCHONDRIAL_CODE]):
         for codon, residue in code.items():
             table[is_mitochondrial, *map(_BASES.index, codon)] = ord(residue)
@@ -43,7 +44,7 @@ class SnvEffects(NamedTuple):
     is_coding: Bools
     """It lies in the coding sequence, and not in a splice site."""
     is_simple: Bools
-    """It is missense or synonymous, past the first residue, and REF is right. Else the rest may be wrong."""
+    """REF is right, and it changes an ordinary codon past the first. If not, the rest may be wrong."""
     coding_position: Ints
     """From 1."""
     ref: Letters
@@ -54,6 +55,14 @@ class SnvEffects(NamedTuple):
     removed: Letters
     added: Letters
     near_junction: Bools
+
+    @property
+    def is_nonsense(self) -> Bools:
+        return np.equal(self.added, _STOP)
+
+    @property
+    def is_missense(self) -> Bools:
+        return np.not_equal(self.added, self.removed) & ~self.is_nonsense
 
     def where(self, is_kept: Bools) -> "SnvEffects":
         rows = np.flatnonzero(is_kept)
@@ -118,7 +127,7 @@ class TranscriptTable:
 
         is_simple = is_coding & self.is_mappable[transcript] & (self.mrnas.take(in_mrnas, mode="clip") == ref)
         is_simple &= (residue > 0) & (residue < self.protein_lengths[transcript])
-        is_simple &= (added != _STOP) & ~np.isin(removed, _ODD_RESIDUES)
+        is_simple &= (added != _UNKNOWN) & (removed != _UNKNOWN) & (removed != _SELENOCYSTEINE)
         return SnvEffects(
             snv=snv,
             transcript=transcript,

@@ -26,7 +26,10 @@ _LARGEST_SHARE = 0.1
 _ENOUGH_CHECKED = 1000
 # One REF in four matches by chance. Few records of the wrong assembly are coding, so those count twice.
 _MATCHES_THAT_CLEAR_A_NAME = 3
-_FIRST_SAMPLE, _SAMPLE_PER_BLOCK, _ROWS_TO_SAMPLE_FROM = 256, 4, 4096
+# The REFs of records that are not coding: how many are sampled at first, and then from each block.
+_FIRST_SAMPLE, _SAMPLE_PER_BLOCK = 256, 4
+# The index lacks the sequence between genes, so the sample is drawn from more rows than it needs.
+_ROWS_PER_REF, _MOST_ROWS = 64, 4096
 _LONGEST_REF = 100
 
 
@@ -111,10 +114,10 @@ class AssemblyCheck:
 
     def sample(self, block: Block, loci: Loci) -> list[SampledRef]:
         """Compare a few of a block's REFs with the genome. `count_sampled` takes the answers."""
-        rows = np.arange(0, len(block), len(block) // _ROWS_TO_SAMPLE_FROM + 1)
+        wanted = max(_FIRST_SAMPLE - self._refs_sampled, _SAMPLE_PER_BLOCK)
+        rows = np.arange(0, len(block), len(block) // min(_ROWS_PER_REF * wanted, _MOST_ROWS) + 1)
         is_nuclear = loci[rows] >> CONTIG_SHIFT != self._index.contig_numbers.get(MITOCHONDRION)
         rows = rows[self._index.has_sequence(loci[rows]) & is_nuclear]
-        wanted = max(_FIRST_SAMPLE - self._refs_sampled, _SAMPLE_PER_BLOCK)
         sampled = []
         for row in rows[:: len(rows) // (wanted + 1) + 1].tolist():
             line = block.line(row)

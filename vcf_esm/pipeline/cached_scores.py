@@ -7,6 +7,7 @@ import numpy as np
 
 from vcf_esm.base.arrays import Bools, Floats
 from vcf_esm.effects.terms import Flag, Status
+from vcf_esm.method.mutation import Mutation
 from vcf_esm.pipeline.entry import Allele, Entry, Isoform, MappedRecord, isoform_result
 from vcf_esm.pipeline.limits import Rarity, WorkFilter
 from vcf_esm.results.summarize import Rules
@@ -14,8 +15,6 @@ from vcf_esm.scoring.plan import Need, Plan, Priority
 from vcf_esm.scoring.table import ALIGNED, POINTS, UNTRAINED, ScoreReader, Scores
 from vcf_esm.vcf.record import Record
 
-# Looking a member of an enum up is slow.
-_SCORED, _INFERRED = Status.SCORED, Status.INFERRED
 _UNTRAINED = {score.name for score in UNTRAINED}
 
 
@@ -31,23 +30,25 @@ class CacheMiss(NamedTuple):
 def fill_scores(records: Iterable[MappedRecord], reader: ScoreReader) -> list[CacheMiss]:
     """Give the records' entries their cached scores, and return the misses."""
     misses = []
-    for record, alleles in records:
-        for allele in alleles:
-            entries = allele.entries
-            if allele.joints:
-                entries = [*entries, *(joint.entry for joint in allele.joints)]
-            for entry in entries:
-                if not entry.mutation:
-                    continue
-                scores, needs = reader.read(entry.mutation)
-                if needs:
-                    misses.append(CacheMiss(record, allele, entry, needs))
-                    if _UNTRAINED.isdisjoint(scores):
-                        continue
-                entry.scores = _with_valid_points(entry, scores) if len(scores) > 1 else scores
-                if entry.status is not _INFERRED:
-                    entry.status = _SCORED
+    with reader.lookup.matrices.store.reading():
+        for record, alleles in records:
+            for allele in alleles:
+                for entry in [*allele.entries, *(joint.entry for joint in allele.joints)]:
+                    if entry.mutation:
+                        needs = _fill(entry, entry.mutation, reader)
+                        if needs:
+                            misses.append(CacheMiss(record, allele, entry, needs))
     return misses
+
+
+def _fill(entry: Entry, mutation: Mutation, reader: ScoreReader) -> list[Need]:
+    scores, needs = reader.read(mutation)
+    # A head's scores alone do not make an entry scored.
+    if not needs or not _UNTRAINED.isdisjoint(scores):
+        entry.scores = _with_valid_points(entry, scores) if len(scores) > 1 else scores
+        if entry.status is not Status.INFERRED:
+            entry.status = Status.SCORED
+    return needs
 
 
 def add_to_plan(plan: Plan, misses: list[CacheMiss], work_filter: WorkFilter | None, rules: Rules) -> Plan:

@@ -84,10 +84,6 @@ class MappedRecord(NamedTuple):
     """Those that touch a coding sequence."""
 
 
-def records_of(batch: list[MappedRecord]) -> list[MappedRecord]:
-    return batch
-
-
 def new_entry(isoform: Isoform, effect: Effect, requested: bool) -> Entry:
     """Make the entry of an effect, with the mutation to score. `requested` is of the gene."""
     change, flags = effect.protein, effect.flags

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vcf_esm.base.arrays import Floats, Ints, Texts, join_columns, map_distinct
+from vcf_esm.base.arrays import Floats, Ints, Texts, join_columns, map_distinct, scattered
 from vcf_esm.effects.codons import THREE_LETTERS
 from vcf_esm.effects.snvs import SnvEffects
 from vcf_esm.method.matrix import SCALE
+from vcf_esm.results.column_summary import StopColumns
 from vcf_esm.results.encoder import FORMATS, keys_written_with
 from vcf_esm.results.fields import ALLELE_FIELDS, ENTRY_KEY, available
 from vcf_esm.scoring.table import Score
@@ -24,13 +25,14 @@ _CONSEQUENCES = np.array(
     [
         ["synonymous_variant", "synonymous_variant&splice_region_variant"],
         ["missense_variant", "missense_variant&splice_region_variant"],
+        ["stop_gained", "stop_gained&splice_region_variant"],
     ],
     bytes,
 )
 
 
 class EntryColumns(NamedTuple):
-    """A row for each missense or synonymous entry, in the order of their SNVs."""
+    """A row for each coding entry, in the order of their SNVs."""
 
     effects: SnvEffects
     label: Texts
@@ -42,6 +44,7 @@ class EntryColumns(NamedTuple):
     status: Texts
     flags: Texts
     scores: dict[str, Floats]
+    stops: StopColumns
 
 
 class ColumnEncoder:
@@ -71,29 +74,34 @@ class ColumnEncoder:
 
     def entries(self, entries: EntryColumns) -> list[str]:
         """Write each SNV's entries, with the subfields in the order of `ENTRY_SUBFIELDS`."""
-        effects = entries.effects
-        is_missense = effects.added != effects.removed
+        effects, stops = entries.effects, entries.stops
+        is_changed = effects.added != effects.removed
         is_last = np.append(effects.snv[1:] != effects.snv[:-1], True)
         residue = _whole_numbers(effects.residue + 1)
-        new_residue = np.where(is_missense, _RESIDUE_NAMES[effects.added], b"%3D")
+        new_residue = np.where(is_changed, _RESIDUE_NAMES[effects.added], b"%3D")
         base_change: list[Texts | bytes] = [effects.ref.view("S1"), b">", effects.alt.view("S1")]
         residue_change = [_RESIDUE_NAMES[effects.removed], residue, new_residue]
-        added = [np.where(is_missense, b"/", b""), np.where(is_missense, effects.added.view("S1"), b"")]
+        added = [np.where(is_changed, b"/", b""), np.where(is_changed, effects.added.view("S1"), b"")]
         subfields: list[list[Texts | bytes]] = [
             [entries.label],
             [b"1"],
-            [_CONSEQUENCES[is_missense.astype(int), effects.near_junction.astype(int)]],
+            [_CONSEQUENCES[effects.is_missense + 2 * effects.is_nonsense, effects.near_junction.astype(int)]],
             [entries.names],
             [entries.accession, b":c.", _whole_numbers(effects.coding_position), *base_change],
             [entries.protein_accession, b":p.", *residue_change],
             [residue],
             [effects.removed.view("S1"), *added],
             *self._score_subfields(entries, are_trained=False),
-            [b"|"],  # NMD and NMD_distance
+            [stops.nmd],
+            [_distances(stops.nmd_distance)],
             [entries.status],
             [entries.flags],
             *self._score_subfields(entries, are_trained=True),
-            [b"||||"],  # Lost to Exons
+            [_as_texts(stops.lost, FORMATS["Float"])],
+            [stops.pvs1],
+            [stops.pvs1_steps],
+            [],  # Product
+            [],  # Exons
             [entries.role, np.where(is_last, b"\n", b",")],
         ]
         columns = [column for subfield in subfields for column in [b"|", *subfield]]
@@ -123,22 +131,27 @@ class _NumberWriter:
         self._is_filled = np.zeros(len(self._table), bool)
 
     def write(self, values: Floats) -> Texts:
-        is_missing = np.isnan(values)
-        values = np.where(is_missing, 0, values)
+        is_given = ~np.isnan(values)
+        values = values[is_given]
         thousandths = np.rint(values * SCALE).astype(np.int64)
         if (thousandths / SCALE != values).any() or (abs(thousandths) > _MOST_THOUSANDTHS).any():
-            return np.where(is_missing, b"", map_distinct(self._text_of, values, bytes))
+            return scattered(map_distinct(self._text_of, values, bytes), is_given, b"")
         # A negative number indexes the table from its end.
         new = np.unique(thousandths[~self._is_filled[thousandths]])
         self._table[new] = list(map(self._text_of, (new / SCALE).tolist()))
         self._is_filled[new] = True
-        return np.where(is_missing, b"", self._table[thousandths])
+        return scattered(self._table[thousandths], is_given, b"")
 
     def _text_of(self, value: float) -> str:
         return format(value, self._format)
 
 
 _number_writer = cache(_NumberWriter)
+
+
+def _distances(values: Floats) -> Texts:
+    is_given = ~np.isnan(values)
+    return scattered(np.array(list(map(str, values[is_given].astype(int).tolist())), bytes), is_given, b"")
 
 
 def _whole_numbers(values: Ints) -> Texts:

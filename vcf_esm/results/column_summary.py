@@ -13,8 +13,21 @@ from vcf_esm.results.types import AlleleStatus, IsoformResult, Role, Spread
 from vcf_esm.scoring.table import POINTS
 
 STATUSES = (Status.SYNONYMOUS, Status.SCORED, Status.NOT_CACHED, Status.NOT_REQUESTED)
-"""Those that a simple SNV's entry can have. All but the first are of missense changes."""
+"""Those that a simple SNV's entry can have. All but the first are of changed proteins."""
 _NONCODING = IsoformResult(kind=ChangeKind.NONE, status=Status.NON_CODING, role=Role.REPORTING, residue=-1)
+
+
+class StopColumns(NamedTuple):
+    """What a nonsense entry has beside its score. Other entries have empty texts and NaN."""
+
+    nmd: Texts
+    allele_nmd: Texts
+    """What `Rules.nmd_call` makes of it."""
+    nmd_distance: Floats
+    rules_differ: Bools
+    lost: Floats
+    pvs1: Texts
+    pvs1_steps: Texts
 
 
 class EntryFacts(NamedTuple):
@@ -26,9 +39,11 @@ class EntryFacts(NamedTuple):
     """A place in `STATUSES`."""
     has_role: Bools
     is_counted: Bools
+    """Whether it is a missense change of a counted isoform."""
     site: Ints
     """The same for entries that change the same residue of the same protein."""
     scores: dict[str, Floats]
+    stops: StopColumns
     is_requested: Bools
     """For each SNV: whether its gene is."""
     has_noncoding: Bools
@@ -55,13 +70,16 @@ def summarize_snvs(facts: EntryFacts, rules: Rules) -> SnvSummaries:
     statuses, places, has_change = zip(*outlines, strict=True)
     reporting_entry = np.where(np.array(places) < 0, -1, bounds[:-1] + places)
 
-    is_counted = facts.is_counted & (facts.status != STATUSES.index(Status.SYNONYMOUS))
-    spreads = _spreads(facts, is_counted, rules)
+    is_counted = facts.is_counted
+    spreads = _spreads(facts, rules)
     values: dict[str, Texts | Floats] = {"status": np.array(statuses, bytes)}
     for name, column in zip(Spread._fields, spreads, strict=True):
         values[f"spread.{name}"] = column
-    for name, scores in facts.scores.items():
-        values[name] = np.where(has_change, scores[reporting_entry], np.nan)
+    is_changed = np.array(has_change)
+    for name, numbers in (facts.scores | {"lost": facts.stops.lost}).items():
+        values[name] = np.where(is_changed, numbers[reporting_entry], np.nan)
+    for name, texts in {"nmd": facts.stops.allele_nmd, "pvs1": facts.stops.pvs1}.items():
+        values[name] = np.where(is_changed, texts[reporting_entry], b"")
 
     points = facts.scores.get(POINTS, np.zeros(len(is_counted)))
     has_pp3 = any_in_group(facts.snv, is_counted & (points > 0), count)
@@ -73,7 +91,7 @@ def summarize_snvs(facts: EntryFacts, rules: Rules) -> SnvSummaries:
 
 @lru_cache(4096)
 def _outline(pattern: bytes, is_requested: bool, has_noncoding: bool) -> tuple[AlleleStatus, int, bool]:
-    """Give an SNV's status, the place of its reporting entry or -1, and whether that entry is missense.
+    """Give an SNV's status, the place of its reporting entry or -1, and whether its protein changes.
 
     These depend only on each entry's status and role, which few patterns cover. So `summarize_gene` is asked
     once for each pattern, with stand-ins for the entries, which are named by their places.
@@ -88,9 +106,9 @@ def _outline(pattern: bytes, is_requested: bool, has_noncoding: bool) -> tuple[A
     return gene.status, int(gene.transcript), gene.change is not None
 
 
-def _spreads(facts: EntryFacts, is_counted: Bools, rules: Rules) -> Floats:
+def _spreads(facts: EntryFacts, rules: Rules) -> Floats:
     """Give a row for each attribute of `Spread`. Transcripts that share a protein count once."""
-    count = len(facts.is_requested)
+    count, is_counted = len(facts.is_requested), facts.is_counted
     snv, llrs = facts.snv[is_counted], facts.scores["LLR"][is_counted]
     _, site = np.unique(facts.site[is_counted], return_inverse=True)
     _, first_of_protein, protein = np.unique(site * count + snv, return_index=True, return_inverse=True)

@@ -5,10 +5,9 @@ A score that is missing is NaN.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vcf_esm.acmg.points import Bands
 from vcf_esm.base.arrays import Bools, Floats, Ints, Letters, letters_of, map_distinct
@@ -33,14 +32,11 @@ class MissenseScores(NamedTuple):
 
 
 def read_missense(
-    reader: ScoreReader, proteins: Sequence[str], protein: Ints, residue: Ints, added: Letters, is_read: Bools
+    reader: ScoreReader, proteins: Sequence[str], protein: Ints, residue: Ints, added: Letters
 ) -> MissenseScores:
-    """Read the cached scores of substitutions, each given by its protein's place, residue and new letter.
-
-    Those that are not `is_read` get no scores.
-    """
+    """Read the cached scores of substitutions, each given by its protein's place, residue and new letter."""
     keys = (protein * MAX_PROTEIN_LENGTH + residue) * len(AMINO_ACIDS) + _COLUMNS[added]
-    distinct, places = np.unique(keys[is_read], return_inverse=True)
+    distinct, places = np.unique(keys, return_inverse=True)
     sites, columns = np.divmod(distinct, len(AMINO_ACIDS))
     changes = _Substitutions(reader.lookup, proteins, *np.divmod(sites, MAX_PROTEIN_LENGTH), columns)
     scores: dict[str, Floats] = {}
@@ -49,17 +45,8 @@ def read_missense(
             scores[score.name] = _READERS[score.name](changes, scores)
             reader.has_scored |= not np.isnan(scores[score.name]).all()
     is_incomplete = np.isnan(sum(changes.cells.values()))
-
-    def for_all_rows(values: NDArray[Any], default: float) -> NDArray[Any]:
-        column = np.full(len(is_read), default)
-        column[is_read] = values[places]
-        return column
-
-    return MissenseScores(
-        scores={name: for_all_rows(values, np.nan) for name, values in scores.items()},
-        is_aligned=for_all_rows(changes.is_aligned, False),
-        is_incomplete=for_all_rows(is_incomplete, False),
-    )
+    scores = {name: values[places] for name, values in scores.items()}
+    return MissenseScores(scores, changes.is_aligned[places], is_incomplete[places])
 
 
 class _Substitutions:
