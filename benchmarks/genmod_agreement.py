@@ -1,4 +1,4 @@
-"""Compare the report's inheritance with genmod's on a trio, and give every difference its cause.
+"""Compare the shortlist's inheritance with genmod's on a trio, and give every difference its cause.
 
     python benchmarks/genmod_agreement.py trio.annotated.vcf CHILD FATHER MOTHER
 
@@ -15,12 +15,11 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from vcf_esm.report.hits import Inheritance
-from vcf_esm.report.quality import copies
-from vcf_esm.report.review import report
-from vcf_esm.report.rows import ReportRow
-from vcf_esm.report.selection import Filters
-from vcf_esm.vcf.genotypes import NO_CALL, NOT_CARRIED
+from vcf_esm import Scorer, shortlist
+from vcf_esm.family.quality import CallFlag
+from vcf_esm.family.results import FamilyFlag, Inheritance
+from vcf_esm.prioritize.hits import PAIRS_UP_TO
+from vcf_esm.prioritize.results import RankedVariant
 
 # genmod marks a model that needs a new mutation with _dn.
 NAMES = {
@@ -29,63 +28,93 @@ NAMES = {
     Inheritance.COMPOUND_HET: {"AR_comp", "AR_comp_dn"},
     Inheritance.DOMINANT: {"AD"},
 }
+WHY_OPEN = {
+    FamilyFlag.MENDELIAN_ERROR: "a Mendelian error",
+    FamilyFlag.READS_IN_BOTH_PARENTS: "both parents have a few reads of it",
+    CallFlag.NO_CALL: "a parent has no call",
+    CallFlag.LOW_DEPTH: "a parent has under 10 reads",
+    CallFlag.ALT_READS: "a parent who is called without it has reads of it",
+    CallFlag.LOW_QUALITY: "a parent's call has a quality under 20",
+}
 Allele = tuple[str, int, str, str]
 
 
-def our_rows(vcf: Path, ped: Path, child: str) -> dict[Allele, list[ReportRow]]:
-    """An allele has a row for each of its genes. genmod knows no joint change, so their SNVs are left out."""
+def our_variants(vcf: Path, ped: Path, child: str) -> dict[Allele, list[RankedVariant]]:
+    """List each allele's rows, one for each gene. genmod knows no joint change, so those are left out."""
     logging.disable(logging.WARNING)
-    views = report(vcf, ped.with_suffix(".html"), filters=Filters([child], max_frequency=1, ped=ped))
-    rows = defaultdict(list)
-    for row in views.of_all.rows:
-        if row.fits and not row.candidate.is_joint:
-            rows[row.candidate.site[:4]].append(row)
-    return rows
+    (found,) = shortlist(vcf, scorer=Scorer(cached_only=True), ped=ped, samples=[child], max_frequency=1)
+    variants = defaultdict(list)
+    for variant in found.variants:
+        site = variant.candidate.site
+        if not variant.candidate.is_joint:
+            variants[site.contig, site.position, site.ref, site.alt].append(variant)
+    return variants
 
 
-def genmods_models(vcf: Path, ped: Path, rows: dict[Allele, list[ReportRow]]) -> dict[Allele, set[str]]:
-    def run(*command: object) -> list[str]:
-        return subprocess.run(
-            [*map(str, command)], check=True, capture_output=True, text=True
-        ).stdout.splitlines()
+def run(*command: object) -> list[str]:
+    done = subprocess.run([*map(str, command)], check=True, capture_output=True, text=True)
+    return done.stdout.splitlines()
 
-    def allele(cells: list[str]) -> Allele:
-        return cells[0], int(cells[1]), cells[3], cells[4]
 
+def allele_of(cells: list[str]) -> Allele:
+    return cells[0], int(cells[1]), cells[3], cells[4]
+
+
+def genmods_models(vcf: Path, ped: Path, variants: dict[Allele, list[RankedVariant]]) -> dict[Allele, set[str]]:
     lines = ["##fileformat=VCFv4.2", '##INFO=<ID=Annotation,Number=.,Type=String,Description="Genes">']
-    for cells in (line.split("\t") for line in run("bcftools", "norm", "-m-", vcf) if line[:2] != "##"):
-        if cells[0] == "#CHROM":
-            lines.append("\t".join(cells))
-        elif own := rows.get(allele(cells)):
-            genes = ",".join(row.candidate.gene for row in own)
+    for line in run("bcftools", "norm", "-m-", vcf):
+        cells = line.split("\t")
+        if line.startswith("#CHROM"):
+            lines.append(line)
+        elif not line.startswith("#") and allele_of(cells) in variants:
+            own = variants[allele_of(cells)]
+            genes = ",".join(variant.candidate.gene for variant in own)
+            if own[0].candidate.site.external.is_commoner_than(PAIRS_UP_TO):
+                # vcf-esm pairs no common allele. A gene of its own keeps genmod from doing so.
+                genes = f"common{len(lines)}"
             lines.append("\t".join([*cells[:7], f"Annotation={genes}", *cells[8:]]))
     ped.with_suffix(".vcf").write_text("\n".join([*lines, ""]))
     models = {}
     for line in run("genmod", "models", ped.with_suffix(".vcf"), "--family_file", ped, "--processes", 1):
         if not line.startswith("#"):
             found = re.search(r"GeneticModels=F:([\w|]+)", line)
-            models[allele(line.split("\t"))] = set(found[1].split("|")) if found else set()
+            models[allele_of(line.split("\t"))] = set(found[1].split("|")) if found else set()
     return models
 
 
-def cause(model: Inheritance, rows: list[ReportRow], trio: list[str]) -> str:
-    """Why only one of the tools gives this model; empty if no known cause holds."""
-    row = next((row for row in rows if model in row.models + row.open_models), rows[0])
-    child, *parents = (row.candidate.site.calls[name] for name in trio)
-    if model in row.models:
-        partners = [partner.site.calls[child.sample] for partner in row.fits[0].partners]
-        is_phased = any(child.is_in_cis(partner) is False for partner in partners)
-        return "only vcf-esm: the reads put the pair in trans" if is_phased else ""
-    if model is Inheritance.COMPOUND_HET and model in row.open_models:
-        return "only genmod: one hit's origin is unknown or de novo, so the phase is open"
-    if model in row.open_models or (model is Inheritance.DOMINANT and Inheritance.DE_NOVO in row.open_models):
-        if any(caution.label == "Mendelian error" for caution in row.cautions):
-            return "only genmod: a Mendelian error leaves it open"
-        if any(call.zygosity == NO_CALL for call in parents):
-            return "only genmod: a parent has no call, which leaves it open"
-        if any(call.zygosity == NOT_CARRIED and copies(call) is None for call in parents):
-            return "only genmod: a parent's 0/0 rests on under 5 reads, which leaves it open"
-    return ""
+def why_only_ours(variant: RankedVariant, child: str) -> str | None:
+    if any(flag.kind is FamilyFlag.HOMOZYGOUS_IN_UNAFFECTED for flag in variant.flags):
+        return "a parent is homozygous for one of the pair, which is a caution"
+    for partner in variant.partners:
+        if variant.calls[child].is_in_cis(partner.site.calls[child]) is False:
+            return "the reads put the pair in trans"
+    return None
+
+
+def why_only_genmods(model: Inheritance, variants: list[RankedVariant]) -> str | None:
+    # What may be de novo is not also called dominant.
+    labels = {model, Inheritance.DE_NOVO} if model is Inheritance.DOMINANT else {model}
+    for variant in variants:
+        kinds = {flag.kind for flag in variant.flags}
+        if model is Inheritance.COMPOUND_HET and FamilyFlag.PHASE_UNKNOWN in kinds:
+            return "left open: the phase is not proved"
+        for kind, why in WHY_OPEN.items():
+            if kind in kinds and not labels.isdisjoint(variant.possible):
+                return f"left open: {why}"
+    return None
+
+
+def compare(model: Inheritance, variants: list[RankedVariant], genmod: set[str], child: str) -> str | None:
+    """Say which tools give an allele this model, and why only one does."""
+    ours = [variant for variant in variants if model in variant.inheritance]
+    is_genmods = not NAMES[model].isdisjoint(genmod)
+    if ours and is_genmods:
+        return "both"
+    if ours:
+        return f"only vcf-esm: {why_only_ours(ours[0], child) or 'UNEXPLAINED'}"
+    if is_genmods:
+        return f"only genmod: {why_only_genmods(model, variants) or 'UNEXPLAINED'}"
+    return None
 
 
 def main() -> None:
@@ -99,30 +128,22 @@ def main() -> None:
         ped.write_text(
             f"F\t{child}\t{father}\t{mother}\t1\t2\nF\t{father}\t0\t0\t1\t1\nF\t{mother}\t0\t0\t2\t1\n"
         )
-        rows = our_rows(options.vcf, ped, child)
-        genmod = genmods_models(options.vcf, ped, rows)
+        variants = our_variants(options.vcf, ped, child)
+        genmod = genmods_models(options.vcf, ped, variants)
     counts: Counter[tuple[str, str]] = Counter()
-    for allele, own in rows.items():
-        for model, names in NAMES.items():
-            is_ours, is_theirs = any(model in row.models for row in own), bool(names & genmod[allele])
-            if is_ours or is_theirs:
-                why = "both" if is_ours == is_theirs else cause(model, own, options.trio)
-                counts[model, why or "UNEXPLAINED"] += 1
-                if not why:
-                    calls = [f"{call.genotype}:{call.depth}" for call in own[0].candidate.site.calls.values()]
-                    print(
-                        model,
-                        allele,
-                        own[0].candidate.gene,
-                        calls,
-                        own[0].models,
-                        genmod[allele],
-                        file=sys.stderr,
-                    )
-    print(f"{len(rows):,} alleles of the child.\nmodel\talleles\tverdict")
-    for (model, why), count in sorted(counts.items()):
-        print(model, count, why, sep="\t")
-    sys.exit(any(why == "UNEXPLAINED" for _, why in counts))
+    for allele, own in variants.items():
+        for model in NAMES:
+            verdict = compare(model, own, genmod[allele], child)
+            if verdict is None:
+                continue
+            counts[model, verdict] += 1
+            if "UNEXPLAINED" in verdict:
+                calls = [f"{call.genotype}:{call.alt_reads}/{call.depth}" for call in own[0].calls.values()]
+                print(model, verdict, allele, own[0].candidate.gene, calls, own[0].flags, file=sys.stderr)
+    print(f"{len(variants):,} alleles of the child.\nmodel\talleles\tverdict")
+    for (label, verdict), count in sorted(counts.items()):
+        print(label, count, verdict, sep="\t")
+    sys.exit(any("UNEXPLAINED" in verdict for _, verdict in counts))
 
 
 if __name__ == "__main__":

@@ -140,6 +140,8 @@ def test_reduced_penetrance_spares_a_hit_from_an_unaffected_parent():
             "",
             "ALT reads in father; ALT reads in mother; reads in both parents; possible de novo",
         ),
+        ("trio", "autosome", "0/1 0/0 0/1:800,200", "", "mosaic mother; possible dominant"),
+        ("trio", "autosome", "0/1:380,120 0/0 0/1:360,110", "", ""),
         ("trio", "autosome", "0/1 1/1:0,6 0/0", "", "thin coverage in father"),
         ("trio", "autosome", "1/1 1/1:0,6 0/1", "", "thin coverage in father; possible recessive"),
         ("trio", "autosome", "0/1 0/1:4,4 0/0", "", "thin coverage in father"),

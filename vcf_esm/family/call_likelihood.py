@@ -26,7 +26,7 @@ INVENTED_ALLELE = 1e-8
 WITHOUT_READS = (1, 0.02, 0.005)
 """The likelihoods of a site that the person's own VCF lacks, or of a `0/0` with no reads behind it."""
 MOSAIC_RATE = 0.02
-"""The share of carrier parents who are mosaic, before their reads are seen."""
+"""The share of carriers whose reads show far too little of the allele, as a mosaic parent's do."""
 SPARED_BY_HETEROPLASMY = 0.8
 HOMOPLASMIC = 0.95
 
@@ -37,6 +37,7 @@ _CALLED_GENOTYPE_FLOOR = 0.1
 """The caller saw more than the counts, so they never put its genotype further behind than this."""
 _FAILED_FILTER_ERROR = 0.1
 _MAY_BE_MOSAIC = 0.2
+_FULL_SHARE = 0.35
 _BLIND = 0.05
 """A `0/0` does not show that the allele is absent if a carrier's likelihood is above this."""
 
@@ -65,6 +66,14 @@ def has_support(call: Call) -> bool:
     return not (call.depth is call.alt_reads is call.quality is call.copy_number is None)
 
 
+def is_in_every_cell(call: Call) -> bool:
+    """Tell whether a call has a heterozygote's full share of the reads, as a mosaic parent's child must.
+
+    Where the child's share is as low as the parent's, the reads of a similar gene are the likelier cause.
+    """
+    return call.fraction is None or call.fraction >= _FULL_SHARE
+
+
 def is_homoplasmic(call: Call) -> bool:
     if call.fraction is None:
         return call.zygosity in (HOMOZYGOUS, HEMIZYGOUS)
@@ -73,7 +82,7 @@ def is_homoplasmic(call: Call) -> bool:
 
 @lru_cache(1 << 14)
 def read_relative(
-    call: Call, chromosome: Chromosome, is_haploid: bool, is_parent: bool, expects_support: bool
+    call: Call, chromosome: Chromosome, is_haploid: bool, may_be_mosaic: bool, expects_support: bool
 ) -> RelativeCall:
     """Weigh a relative's call. `expects_support` says that the proband's call has reads or a quality."""
     is_mitochondrial = chromosome is Chromosome.MT
@@ -95,10 +104,11 @@ def read_relative(
     if reads is None:
         unscaled = _by_quality(call, called)
     else:
-        unscaled, spared = _by_reads(*reads, may_be_mosaic=is_parent and has_alt_reads(call))
+        unscaled, spared = _by_reads(*reads, shows_allele=has_alt_reads(call))
+        spared *= may_be_mosaic
     likelihoods = _with_errors(unscaled, call, called, is_haploid)
 
-    if is_parent and not is_mitochondrial and spared >= _MAY_BE_MOSAIC and max(likelihoods[1:]) >= _BLIND:
+    if not is_mitochondrial and spared >= _MAY_BE_MOSAIC and max(likelihoods[1:]) >= _BLIND:
         flags += (FamilyFlag.MOSAIC_PARENT,)
     is_absent = call.zygosity == NOT_CARRIED
     is_blind = is_absent and max(likelihoods[1:]) > _BLIND
@@ -137,12 +147,12 @@ def _read_counts(call: Call) -> tuple[int, int] | None:
     return None
 
 
-def _by_reads(alt_reads: int, reads: int, may_be_mosaic: bool) -> tuple[list[float], float]:
+def _by_reads(alt_reads: int, reads: int, shows_allele: bool) -> tuple[list[float], float]:
     """Give the likelihoods, and the chance that a carrier with these reads is mosaic."""
     logs = [_log_beta_binomial(alt_reads, reads, *shape) for shape in (*_SHARES_BY_COPIES, _MOSAIC_SHARE)]
     none, one, two, mosaic = (exp(value - max(logs)) for value in logs)
     mosaic *= MOSAIC_RATE
-    if not may_be_mosaic or not mosaic:
+    if not shows_allele or not mosaic:
         return [none, one, two], 0
     return [none, one + mosaic, two], mosaic / (one + two + mosaic)
 

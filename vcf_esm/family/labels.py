@@ -148,6 +148,11 @@ class _SiteLabeller:
             kind = FamilyFlag.SILENT_COPY if is_imprinted else FamilyFlag.CARRIER
             return Label(inheritance, Verdict.DOES_NOT_FIT, (Flag(kind, self._name),))
         verdict, flags = _weigh_relatives(self._family, (self._site,), conflicts)
+        mosaics = [flag for flag in self.flags if flag.kind is FamilyFlag.MOSAIC_PARENT]
+        if mosaics and inheritance is Inheritance.DOMINANT:
+            # Reads can only suggest mosaicism, however many there are.
+            verdict = min(verdict, Verdict.POSSIBLE)
+            flags += mosaics
         if explained < FIRM:
             verdict = min(verdict, Verdict.POSSIBLE)
             flags.append(Flag(FamilyFlag.ORIGIN_UNKNOWN, self._name))

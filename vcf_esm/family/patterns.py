@@ -12,6 +12,7 @@ from vcf_esm.family.call_likelihood import (
     RelativeCall,
     has_support,
     is_homoplasmic,
+    is_in_every_cell,
     read_relative,
 )
 from vcf_esm.family.elimination import Table
@@ -104,7 +105,8 @@ class SiteReader:
             else:
                 is_haploid = copies == 1 or hit.chromosome in (Chromosome.Y, Chromosome.MT)
                 call = hit.calls[person.name]
-                relative = read_relative(call, hit.chromosome, is_haploid, is_parent, expects_support)
+                may_be_mosaic = is_parent and is_in_every_cell(own)
+                relative = read_relative(call, hit.chromosome, is_haploid, may_be_mosaic, expects_support)
             if is_parent and person.name not in givers and relative.copies is None:
                 # A son's X owes nothing to his father, so a doubt about the father's call is none here.
                 relative = IRRELEVANT
