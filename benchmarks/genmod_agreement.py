@@ -139,7 +139,7 @@ def main() -> None:
             counts[model, verdict] += 1
             if "UNEXPLAINED" in verdict:
                 calls = [f"{call.genotype}:{call.alt_reads}/{call.depth}" for call in own[0].calls.values()]
-                print(model, verdict, allele, own[0].candidate.gene, calls, own[0].flags, file=sys.stderr)
+                print(model, verdict, allele, own[0].candidate.gene, calls, file=sys.stderr)
     print(f"{len(variants):,} alleles of the child.\nmodel\talleles\tverdict")
     for (label, verdict), count in sorted(counts.items()):
         print(label, count, verdict, sep="\t")

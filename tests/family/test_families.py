@@ -244,7 +244,7 @@ def family_rows(folder, records, keys, ped=PED, header=()):
         ("<DUP>", "GT:CN", "./.:1 ./.:3 0/0:2", []),
         ("<CNV>", "CN", "1 2 2", [("<CNV>", "het", "de_novo")]),
         ("<CNV>", "CN", "2 1 2", []),
-        ("<CN0>,<CN2>", "GT:CN", "1/2:2 0/0:2 0/0:2", [("<CN2>", "het", "de_novo")]),
+        ("<CN0>,<CN2>", "GT:CN", "1/2:2 0/0:2 0/0:2", []),
         ("<DEL>", "GT:CN", "0/1:2 0/0:2 0/0:2", [("<DEL>", "het", "de_novo")]),
     ],
 )

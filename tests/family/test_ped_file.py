@@ -32,6 +32,7 @@ def read(tmp_path, text, samples=SAMPLES, encoding="utf-8"):
         "Exported from the lab's system on 3 May 2026\nFID IID PAT MAT SEX PHENO\n" + PLAIN + PLAIN,
         "#FID IID SID PAT MAT SEX PHENO1\n" + PLAIN.replace("F kid", "F kid 0").replace("0 0", "0 0 0"),
         "#IID\tPAT\tMAT\tSEX\tPHENO1\n" + PLAIN.replace("F ", "").replace(" ", "\t"),
+        "fid,,iid,pat,mat,sex,pheno\n" + PLAIN.replace("F ", "F  ").replace(" ", ","),
         PLAIN + "G x 0 0 9 1\n",
         "Family 12\n" + PLAIN + "G other 0 0 1 2\n",
         "F,kid,dad,mum,M,affected\nF,dad,,,male,unaffected\nF,mum,.,NA,Female,1.0\n",

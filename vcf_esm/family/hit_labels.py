@@ -61,7 +61,8 @@ def with_partners(hit: HitSegregation, pairs: Sequence[tuple[int, Segregation]])
     """Add a hit's surest pairs, each given with the other hit's place."""
     verdict = max(segregation.verdict for _, segregation in pairs)
     surest = {other: segregation for other, segregation in pairs if segregation.verdict is verdict}
-    partners = tuple(sorted(surest)[:PARTNERS_SHOWN])
+    fewest_flags_first = sorted(surest, key=lambda other: (len(surest[other].flags), other))
+    partners = tuple(fewest_flags_first[:PARTNERS_SHOWN])
     cautions = tuple(flag for flag in surest[partners[0]].flags if flag.kind in _CAUTIONS_OF_PAIRS)
     hit = hit._replace(partners=partners, flags=hit.flags + cautions)
     if verdict is Verdict.FIRM:

@@ -103,7 +103,17 @@ def label_pairs(family: Family, model: PedigreeModel, patterns: Sequence[Pattern
         if trans[place] < POSSIBLE:
             yield Label(Inheritance.COMPOUND_HET, Verdict.DOES_NOT_FIT, (Flag(FamilyFlag.IN_CIS, name),))
             continue
+        homozygotes = []
+        for number, person in enumerate(family.relatives):
+            copies = [site.relatives[number].copies for site in sites]
+            if person.is_affected is False and all(copies):
+                # Two rare alleles in one person are so unlikely that the model may dismiss a fair call.
+                leaves_open, _ = _LIMITS_OF_SOUND_CALL
+                conflicts[place][number] = max(conflicts[place][number], leaves_open)
+            elif person.is_affected is False and 2 in copies:
+                homozygotes.append(Flag(FamilyFlag.HOMOZYGOUS_IN_UNAFFECTED, person.name))
         verdict, flags = _weigh_relatives(family, sites, conflicts[place])
+        flags += homozygotes
         if trans[place] < FIRM:
             verdict = min(verdict, Verdict.POSSIBLE)
             flags.append(Flag(FamilyFlag.PHASE_UNKNOWN, name))
@@ -113,9 +123,6 @@ def label_pairs(family: Family, model: PedigreeModel, patterns: Sequence[Pattern
             if site.is_in_doubt:
                 verdict = min(verdict, Verdict.POSSIBLE)
             flags += [Flag(kind, name) for kind in site.flags]
-        for person, state in zip(family.relatives, states, strict=True):
-            if person.is_affected is False and state[0b01, 0b01, place] + state[0b10, 0b10, place] > 0.5:
-                flags.append(Flag(FamilyFlag.HOMOZYGOUS_IN_UNAFFECTED, person.name))
         yield Label(Inheritance.COMPOUND_HET, verdict, tuple(dict.fromkeys(flags)))
 
 

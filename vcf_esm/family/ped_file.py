@@ -186,13 +186,13 @@ def _checked(listed: Iterable[Person], samples: Collection[str], source: str) ->
 def _rows(path: StrPath) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each person's line number, and their cells by title."""
     columns = {title: place for place, title in enumerate(_TITLES)}
-    has_begun = False
+    has_begun, header_width = False, 0
     for number, line in enumerate(read_text(path).split("\n"), 1):
         where = f"{path}, line {number}"
-        cells = _cells(printable(line), len(columns))
+        cells = _cells(printable(line), len(columns), header_width)
         titled = _titled_columns(cells)
         if set(titled) >= set(_TITLES) - {"family"}:
-            columns, has_begun = titled, True
+            columns, has_begun, header_width = titled, True, len(cells)
             continue
         is_other_header = "sex" in titled and "phenotype" in titled
         if not any(cells) or cells[0].startswith("#") or is_other_header:
@@ -207,7 +207,7 @@ def _rows(path: StrPath) -> Iterator[tuple[str, dict[str, str]]]:
             raise MalformedInputError(f"{where}: a row needs six columns: {', '.join(_TITLES)}")
 
 
-def _cells(line: str, count: int) -> list[str]:
+def _cells(line: str, count: int, header_width: int) -> list[str]:
     """Split a row of at least `count` columns. Names may hold spaces only where something else parts them."""
     for delimiter in "\t,;":
         if line.count(delimiter) < count - 1:
@@ -217,7 +217,7 @@ def _cells(line: str, count: int) -> list[str]:
         # Tabs that only line the columns up leave empty cells, which are not missing parents.
         filled = [cell for cell in cells if cell]
         is_padded = len(filled) == count and _is_code(filled[-2]) and _is_code(filled[-1])
-        if is_padded and _word(cells[count - 2]) not in _SEXES:
+        if is_padded and len(cells) != header_width and _word(cells[count - 2]) not in _SEXES:
             return filled
         return cells
     return [cell.strip('"') for cell in line.split()]

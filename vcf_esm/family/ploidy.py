@@ -134,8 +134,8 @@ def _genotype_stands(call: Call, alt: str, kind: StructuralType, normal: int | N
     if call.copy_number is None or normal is None:
         return True
     if call.copy_number == normal:
-        # A gain on the other copy makes up for a loss.
-        return kind.is_gain or 0 in alleles or alleles[0] == alleles[1]
+        # A loss on one copy and a gain on the other cancel out.
+        return 0 in alleles or alleles[0] == alleles[1]
     # Under one `<CNV>`, a relative may have a gain where the proband has a loss.
     if alt == "<CNV>" and kind is not StructuralType.COPY_NUMBER:
         return (call.copy_number > normal) == kind.is_gain
