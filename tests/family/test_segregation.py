@@ -118,6 +118,7 @@ def test_reduced_penetrance_spares_a_hit_from_an_unaffected_parent():
         ("trio", "autosome", "0/1 0/0:0,0 0/0", "", "thin coverage in father; possible de novo"),
         ("trio", "autosome", "0/1 - -", "", "no record in father; no record in mother; possible de novo"),
         ("trio", "autosome", "0/1 0/1 0/0", "", ""),
+        ("trio", "autosome", "0/1 0/1 -", "", ""),
         ("trio", "autosome", "0/1 0/0 ./.", "", "no call in mother; possible de novo"),
         ("trio", "autosome", "0/1 0/0:3,0 0/0", "", "thin coverage in father; possible de novo"),
         ("trio", "autosome", "0/1 0/0:8,0 0/0", "de_novo", "thin coverage in father"),

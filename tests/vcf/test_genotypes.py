@@ -3,7 +3,7 @@
 import pytest
 
 from vcf_esm.errors import UsageError
-from vcf_esm.vcf.genotypes import call_in_reference_block, calls_of, carried_alts, choose_samples
+from vcf_esm.vcf.genotypes import calls_of, carried_alts, choose_samples
 from vcf_esm.vcf.record import Record
 
 
@@ -121,8 +121,6 @@ def test_other_fields():
     assert call("GT:CN ./.:1.98", "<DUP>").copy_number == 2
     assert [call(f"GT:FT 0/1:{text}").failed_filter for text in ("PASS", ".", "LowGQ")] == ["", "", "LowGQ"]
     assert call("GT:GQ:PL 0/1:9:9,0,70,30,20,80", "A,T", 2).phred_likelihoods == (0, 20, 80)
-    block = call_in_reference_block(record("GT:DP:GQ:MIN_DP 0/0:40:60:21", "<NON_REF>"), "s", 0)
-    assert (block.zygosity, block.depth, block.quality) == ("not carried", 21, 60)
 
 
 @pytest.mark.parametrize(

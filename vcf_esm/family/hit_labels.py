@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vcf_esm.family.labels import Label, SiteLabels
+from vcf_esm.family.quality import CallFlag
 from vcf_esm.family.results import (
     FamilyFlag,
     Flag,
@@ -47,6 +48,9 @@ def hit_labels(
     if site.de_novo is Verdict.FIRM:
         shown += (FamilyFlag.ALSO_IN_UNAFFECTED,)
     flags = list(site.flags)
+    if site.origin and Verdict.POSSIBLE not in verdicts.values():
+        # With a VCF for each person, the other parent has no record of nearly every inherited hit.
+        flags = [flag for flag in flags if flag.kind is not CallFlag.NO_RECORD]
     if labels:
         best = max(labels, key=lambda label: label.verdict)
         flags += [flag for flag in best.flags if flag.kind in shown]

@@ -149,22 +149,6 @@ def no_record(sample: str) -> Call:
     return Call(sample, NO_RECORD, genotype="", depth=None, alt_reads=None, quality=None)
 
 
-def call_in_reference_block(record: Record, sample: str, place: int) -> Call:
-    """Read a gVCF's reference block as a call at any site inside it."""
-    (values,) = record.sample_values([place])
-    text = values.get("GT", "")
-    alleles = _alleles(text)
-    return Call(
-        sample,
-        zygosity=NOT_CARRIED if set(alleles) == {0} else NO_CALL,
-        genotype=text,
-        depth=whole_number(_given(values, "MIN_DP") or values.get("DP")),
-        alt_reads=None,
-        quality=whole_number(values.get("GQ") or values.get("GQX")),
-        alleles=alleles,
-    )
-
-
 def _call(sample: str, values: _Values, format_: Format, record: Record, alt_number: int) -> Call:
     genotype = _genotype(values)
     zygosity, haplotypes = _carriage(genotype.alleles, alt_number)
