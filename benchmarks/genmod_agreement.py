@@ -60,7 +60,9 @@ def allele_of(cells: list[str]) -> Allele:
     return cells[0], int(cells[1]), cells[3], cells[4]
 
 
-def genmods_models(vcf: Path, ped: Path, variants: dict[Allele, list[RankedVariant]]) -> dict[Allele, set[str]]:
+def genmods_models(
+    vcf: Path, ped: Path, variants: dict[Allele, list[RankedVariant]]
+) -> dict[Allele, set[str]]:
     lines = ["##fileformat=VCFv4.2", '##INFO=<ID=Annotation,Number=.,Type=String,Description="Genes">']
     for line in run("bcftools", "norm", "-m-", vcf):
         cells = line.split("\t")

@@ -139,7 +139,11 @@ def test_joint_rows_survive_the_loss_of_sample_names(tmp_path, program, command)
     vcf, caches = annotated(CASES / "trio-edges/in.vcf", tmp_path)
     (tmp_path / "names.txt").write_text("a\nb\nc\n")
     subprocess.run([program("bcftools"), *command, "-o", "new.vcf", vcf], check=True, cwd=tmp_path)
-    joint = [row for row in Report(tmp_path / "new.vcf", caches).rows if "joint change" in row["cautions"].split("; ")]
+    joint = [
+        row
+        for row in Report(tmp_path / "new.vcf", caches).rows
+        if "joint change" in row["cautions"].split("; ")
+    ]
     carrier = "" if "-G" in command else "a"
     assert {(row["HGVSp"], row["samples"]) for row in joint} == {
         ("p.Arg135Trp", carrier),
