@@ -151,10 +151,13 @@ def test_the_second_stage(tmp_path, compare):
     assert written > 200 and "|aligned" in text
 
 
-def test_snvs_among_other_alleles_of_a_sample(tmp_path, strand, compare):
-    rng = random.Random(8)
+@pytest.mark.parametrize(("seed", "options"), [(8, {}), (9, {"regions": "chr1:300-700"}), (10, {})])
+def test_snvs_among_other_alleles_of_two_samples(tmp_path, strand, compare, seed, options):
+    rng = random.Random(seed)
+    calls = ["0|1:20,20", "1|0:20,20", "1/1:0,40", "0/1:20,20", "0/0:40,0", "1/1:0,1"]
     world = random_gene(rng, tmp_path / "world", strand, 300)
-    store_random_scores(world.reference, world.scorer(), 0)
+    scorer = world.scorer("esm2-650m")
+    store_random_scores(world.reference, scorer, 0.2)
     lines = []
     for position, ref, alt in every_snv(world)[30:-30]:
         before, after = world.chromosome[position - 2], world.chromosome[position]
@@ -166,15 +169,15 @@ def test_snvs_among_other_alleles_of_a_sample(tmp_path, strand, compare):
             (position, ref + after, ref),
             (position, ref, "N"),
         ]
-        if rng.random() < 0.08:
+        if rng.random() < 0.12:
             info = rng.choice([".", "DP=3;", "ESM_LLR=1;DP=3"])
-            lines.append(world.line(rng.choice(spellings), "GT", rng.choice(["0|1", "1|1"]), info=info))
+            lines.append(world.line(rng.choice(spellings), "GT:AD", *rng.choices(calls, k=2), info=info))
     position_of_wrong_ref, right_ref, wrong_ref = world.change(
         400, 1, "ACGT".replace(world.sequence[world.at(400)], "")[0]
     )
-    lines.append(world.line((position_of_wrong_ref, wrong_ref, right_ref), "GT", "1|1"))
-    vcf = world.vcf(sorted(lines, key=lambda line: int(line.split("\t")[1])), ["S"])
-    text, written = compare(lambda out: annotate(vcf, out, world.reference, world.scorer()))
+    lines.append(world.line((position_of_wrong_ref, wrong_ref, right_ref), "GT", "1|1", "1|1"))
+    vcf = world.vcf(sorted(lines, key=lambda line: int(line.split("\t")[1])), ["A", "B"])
+    text, written = compare(lambda out: annotate(vcf, out, world.reference, scorer, **options))
     assert written > 30 and "ESM_JOINT=" in text
 
 

@@ -1,6 +1,7 @@
 """The effect of several alleles that lie on one haplotype."""
 
 from bisect import bisect_right
+from functools import lru_cache
 
 from vcf_esm.effects.codons import reverse_complement
 from vcf_esm.effects.placement import Effect
@@ -17,11 +18,16 @@ def coding_index(transcript: Transcript, position: int) -> int:
 
 
 def joint_effect(transcript: Transcript, substitutions: dict[int, str]) -> Effect:
-    """The effect of new bases, by their position on the chromosome, that all lie in one codon."""
-    new = {
-        coding_index(transcript, position): base if transcript.forward else reverse_complement(base)
-        for position, base in substitutions.items()
-    }
+    """Find the effect of new bases, by their position on the chromosome, that all lie in one codon."""
+    return _joint_effect(transcript, frozenset(substitutions.items()))
+
+
+@lru_cache(256)
+def _joint_effect(transcript: Transcript, substitutions: frozenset[tuple[int, str]]) -> Effect:
+    """Remembered, because each of the codon's SNVs asks for it."""
+    new = {}
+    for position, base in substitutions:
+        new[coding_index(transcript, position)] = base if transcript.forward else reverse_complement(base)
     start, end = min(new), max(new) + 1
     bases = "".join(new.get(at, transcript.mrna[at]) for at in range(start, end))
     exon = bisect_right(transcript.offsets, start) - 1

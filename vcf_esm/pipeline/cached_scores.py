@@ -7,7 +7,6 @@ import numpy as np
 
 from vcf_esm.base.arrays import Bools, Floats
 from vcf_esm.effects.terms import Flag, Status
-from vcf_esm.method.mutation import Mutation
 from vcf_esm.pipeline.entry import Allele, Entry, Isoform, MappedRecord, isoform_result
 from vcf_esm.pipeline.limits import Rarity, WorkFilter
 from vcf_esm.results.summarize import Rules
@@ -34,15 +33,17 @@ def fill_scores(records: Iterable[MappedRecord], reader: ScoreReader) -> list[Ca
         for record, alleles in records:
             for allele in alleles:
                 for entry in [*allele.entries, *(joint.entry for joint in allele.joints)]:
-                    if entry.mutation:
-                        needs = _fill(entry, entry.mutation, reader)
-                        if needs:
-                            misses.append(CacheMiss(record, allele, entry, needs))
+                    needs = fill_entry(entry, reader)
+                    if needs:
+                        misses.append(CacheMiss(record, allele, entry, needs))
     return misses
 
 
-def _fill(entry: Entry, mutation: Mutation, reader: ScoreReader) -> list[Need]:
-    scores, needs = reader.read(mutation)
+def fill_entry(entry: Entry, reader: ScoreReader) -> list[Need]:
+    """Give an entry its cached scores, and return what the model must run on for the others."""
+    if not entry.mutation:
+        return []
+    scores, needs = reader.read(entry.mutation)
     # A head's scores alone do not make an entry scored.
     if not needs or not _UNTRAINED.isdisjoint(scores):
         entry.scores = _with_valid_points(entry, scores) if len(scores) > 1 else scores

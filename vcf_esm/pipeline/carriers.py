@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from vcf_esm.family.quality import is_sound
-from vcf_esm.pipeline.entry import Allele
 from vcf_esm.vcf.genotypes import Genotype, calls_of, genotypes_of
 from vcf_esm.vcf.record import Record
 
@@ -11,38 +10,38 @@ from vcf_esm.vcf.record import Record
 class CarriedAllele:
     """Samples are given by their place in the record, from 0. Their columns are read only when needed."""
 
-    def __init__(self, record: Record, allele: Allele) -> None:
+    def __init__(self, record: Record, number: int, is_mitochondrial: bool) -> None:
         self.record = record
-        self.allele = allele
+        self.number = number
+        self._is_mitochondrial = is_mitochondrial
 
     @property
     def name(self) -> str:
         """As `ESM_JOINT` lists a partner."""
-        return f"{self.record.position}:{self.record.ref}>{self.record.alts[self.allele.number - 1]}"
+        return f"{self.record.position}:{self.record.ref}>{self.record.alts[self.number - 1]}"
 
     @cached_property
     def carriers(self) -> dict[int, Genotype]:
         genotypes = enumerate(genotypes_of(self.record))
-        return {sample: genotype for sample, genotype in genotypes if self.allele.number in genotype.alleles}
+        return {sample: genotype for sample, genotype in genotypes if self.number in genotype.alleles}
 
     @cached_property
     def sound_carriers(self) -> set[int]:
         """Those in whom the allele may change what a neighbouring allele means."""
         if self.record.failed_filters:
             return set()
-        is_mitochondrial = self.allele.genes[0].entries[0].isoform.transcript.mitochondrial
-        calls = calls_of(self.record, self.allele.number, {str(sample): sample for sample in self.carriers})
+        calls = calls_of(self.record, self.number, {str(sample): sample for sample in self.carriers})
         return {
             sample
             for sample, call in zip(self.carriers, calls, strict=True)
-            if is_sound(call, is_mitochondrial)
+            if is_sound(call, self._is_mitochondrial)
         }
 
     def haplotypes(self, sample: int) -> set[int]:
-        return self.carriers[sample].haplotypes(self.allele.number)
+        return self.carriers[sample].haplotypes(self.number)
 
     def phase_set(self, sample: int) -> str | None:
         return self.carriers[sample].phase_set
 
     def is_on_all_haplotypes(self, sample: int) -> bool:
-        return self.carriers[sample].is_on_all_haplotypes(self.allele.number)
+        return self.carriers[sample].is_on_all_haplotypes(self.number)

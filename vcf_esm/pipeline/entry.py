@@ -72,6 +72,10 @@ class Allele:
     joints: list[Joint] = field(default_factory=list)
 
     @property
+    def is_mitochondrial(self) -> bool:
+        return self.genes[0].entries[0].isoform.transcript.mitochondrial
+
+    @property
     def entries(self) -> list[Entry]:
         if len(self.genes) == 1:
             return self.genes[0].entries

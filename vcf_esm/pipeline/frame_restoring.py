@@ -16,7 +16,8 @@ from vcf_esm.vcf.record import Record
 
 class Indel(CarriedAllele):
     def __init__(self, record: Record, allele: Allele, gene: GeneEntries) -> None:
-        super().__init__(record, allele)
+        super().__init__(record, allele.number, allele.is_mitochondrial)
+        self.allele = allele
         self.gene = gene
 
 

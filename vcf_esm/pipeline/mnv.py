@@ -1,7 +1,7 @@
 """Multi-nucleotide variants (MNVs): SNVs of one codon that a sample carries on one haplotype."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from vcf_esm.effects.haplotypes import coding_index, joint_effect
 from vcf_esm.effects.placement import Effect
@@ -14,7 +14,8 @@ from vcf_esm.vcf.record import Record
 
 class Snv(CarriedAllele):
     def __init__(self, record: Record, allele: Allele, position: int, base: str) -> None:
-        super().__init__(record, allele)
+        super().__init__(record, allele.number, allele.is_mitochondrial)
+        self.allele = allele
         self.position = position
         self.base = base
         self.reach = _last_position_of_codons(allele, position)
@@ -36,21 +37,22 @@ class Snv(CarriedAllele):
 
 
 _Partners = tuple[Snv, ...]
+_Carried = TypeVar("_Carried", bound=CarriedAllele)
 
 
-class _Phasing(NamedTuple):
+class Phasing(NamedTuple, Generic[_Carried]):
     """How the samples carry an SNV together with the others of its codon."""
 
     is_shared: bool
     """Whether some carrier has a sound call of another."""
-    in_cis: list[_Partners]
+    in_cis: list[tuple[_Carried, ...]]
     """Each set of partners that some sample has on one haplotype with it."""
 
 
 def join_codon(snv: Snv) -> None:
     """Give an SNV's entries their flags, and its allele the MNVs that it is part of."""
     # Isoforms mostly share their reading frame, and so the partners.
-    phasings: dict[_Partners, _Phasing] = {}
+    phasings: dict[_Partners, Phasing[Snv]] = {}
     for gene in snv.allele.genes:
         for entry in gene.entries:
             transcript = entry.isoform.transcript
@@ -59,7 +61,7 @@ def join_codon(snv: Snv) -> None:
             if codon is None or not partners:
                 continue
             if partners not in phasings:
-                phasings[partners] = _phase(snv, partners)
+                phasings[partners] = phase(snv, partners)
             if not phasings[partners].is_shared:
                 continue
             entry.flags += (Flag.SAME_CODON,)
@@ -72,14 +74,15 @@ def join_codon(snv: Snv) -> None:
     snv.neighbours.clear()
 
 
-def _phase(snv: Snv, partners: _Partners) -> _Phasing:
+def phase(snv: _Carried, partners: tuple[_Carried, ...]) -> Phasing[_Carried]:
+    """Work out how the samples carry an SNV together with the others of its codon."""
     is_shared = False
-    sets: dict[_Partners, None] = {}
+    sets: dict[tuple[_Carried, ...], None] = {}
     for sample in snv.carriers:
         if sound := _sound_in(partners, sample):
             is_shared = True
             sets.update(dict.fromkeys(_sets_in_cis(snv, sound, sample)))
-    return _Phasing(is_shared, list(sets))
+    return Phasing(is_shared, list(sets))
 
 
 def _is_never_a_stop(transcript: Transcript, snv: Snv, partners: _Partners) -> bool:
@@ -92,11 +95,11 @@ def _is_never_a_stop(transcript: Transcript, snv: Snv, partners: _Partners) -> b
     return True
 
 
-def _sound_in(partners: _Partners, sample: int) -> _Partners:
+def _sound_in(partners: tuple[_Carried, ...], sample: int) -> tuple[_Carried, ...]:
     return tuple(partner for partner in partners if sample in partner.sound_carriers)
 
 
-def _sets_in_cis(snv: Snv, partners: _Partners, sample: int) -> list[_Partners]:
+def _sets_in_cis(snv: _Carried, partners: tuple[_Carried, ...], sample: int) -> list[tuple[_Carried, ...]]:
     """List, for each haplotype of the SNV, the partners that are known to lie on it too."""
     anchors = [snv]
     heterozygous = [partner for partner in partners if not partner.is_on_all_haplotypes(sample)]
@@ -111,7 +114,9 @@ def _sets_in_cis(snv: Snv, partners: _Partners, sample: int) -> list[_Partners]:
     return sets
 
 
-def _on_haplotype(partners: _Partners, anchor: Snv, haplotype: int, sample: int) -> _Partners:
+def _on_haplotype(
+    partners: tuple[_Carried, ...], anchor: _Carried, haplotype: int, sample: int
+) -> tuple[_Carried, ...]:
     """Pick the partners that are known to lie on one of the anchor's haplotypes."""
     phase_set = anchor.phase_set(sample)
     found = []

@@ -6,22 +6,23 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vcf_esm.base.arrays import Bools, Ints, letters_of
+from vcf_esm.base.arrays import Bools, letters_of
 from vcf_esm.effects.sequences import common_prefix
 from vcf_esm.effects.terms import Status
 from vcf_esm.pipeline.annotator import Annotator
-from vcf_esm.pipeline.cached_scores import CacheMiss, fill_scores
+from vcf_esm.pipeline.cached_scores import CacheMiss, fill_entry, fill_scores
 from vcf_esm.pipeline.csq import CsqEditor, MergeCounts
-from vcf_esm.pipeline.entry import MappedRecord
+from vcf_esm.pipeline.entry import Joint, MappedRecord, isoform_result
 from vcf_esm.pipeline.finder import Verdict, map_candidate, verdict_on
 from vcf_esm.pipeline.joint import with_joint_changes
 from vcf_esm.pipeline.mapper import LAST_POSITION, SNVS
 from vcf_esm.pipeline.snv_batch import PlacedSnvs, Snvs
 from vcf_esm.pipeline.snv_fields import SnvAnnotator
+from vcf_esm.pipeline.snv_pairs import CodonPairs
 from vcf_esm.pipeline.stretches import Candidate
 from vcf_esm.pipeline.summary import AlleleCounts
 from vcf_esm.reference.index import CONTIG_SHIFT
-from vcf_esm.results.encoder import Encoder
+from vcf_esm.results.encoder import Encoder, with_joint_field
 from vcf_esm.results.fields import OWN_KEYS
 from vcf_esm.vcf.header import Header
 from vcf_esm.vcf.record import Record
@@ -41,6 +42,10 @@ class RewrittenLines:
     missed_entries: Counter[Status] = field(default_factory=Counter)
     has_scored: bool = False
     refused_precisions: set[str] = field(default_factory=set)
+
+    def count_miss(self, place: int, alt_number: int, status: Status) -> None:
+        self.missed_alleles.add((place, alt_number))
+        self.missed_entries[status] += 1
 
 
 class LineRewriter:
@@ -80,19 +85,40 @@ class LineRewriter:
             return []
         placed = PlacedSnvs(self._annotator.mapper, snvs)
         is_chosen = placed.is_simple & is_whole_record
+        same_codon: Bools | None = None
+        mnvs: dict[int, list[Joint]] = {}
         if self._samples:
-            is_chosen &= ~placed.shares_codon()
-        fields = self._snv_annotator.fields(placed, is_chosen)
-
-        rewritten: list[int] = places[fields.snvs].tolist()
-        for place, text in zip(rewritten, fields.texts, strict=True):
-            records[place].replace_own_fields(OWN_KEYS, text)
-            done.lines[place] = bytes(records[place])
-            done.verdicts[place] = Verdict.REF_MATCHES
+            pairs = CodonPairs(placed, is_chosen)
+            is_chosen &= ~pairs.is_left_over
+            same_codon, mnvs = pairs.join(
+                [records[place] for place in places], self._annotator.mapper.selection
+            )
+        fields = self._snv_annotator.fields(placed, is_chosen, same_codon)
         done.alleles = fields.counts
-        done.missed_alleles = {(place, 1) for place in places[fields.snvs[fields.lacks_score]].tolist()}
+        done.missed_alleles = {(places[snv], 1) for snv in fields.snvs[fields.lacks_score].tolist()}
         done.missed_entries = fields.missed_entries
+
+        rewritten = []
+        for snv, text in zip(fields.snvs.tolist(), fields.texts, strict=True):
+            place = places[snv]
+            record = records[place]
+            if snv in mnvs:
+                text = with_joint_field(text, self._mnv_entries(mnvs[snv], record.alts[0], place, done))
+            record.replace_own_fields(OWN_KEYS, text)
+            done.lines[place] = bytes(record)
+            done.verdicts[place] = Verdict.REF_MATCHES
+            rewritten.append(place)
         return rewritten
+
+    def _mnv_entries(self, mnvs: list[Joint], alt: str, place: int, done: RewrittenLines) -> list[str]:
+        """Score and write the MNVs of a simple SNV."""
+        texts = []
+        for entry, partners in mnvs:
+            if fill_entry(entry, self._annotator.scores):
+                done.count_miss(place, 1, entry.status)
+            change = isoform_result(entry, self._annotator.rules)
+            texts.append(self._encoder.joint_entry(alt, 1, change, partners))
+        return texts
 
     def _rewrite_one_by_one(
         self, candidates: list[Candidate], records: dict[int, Record], done: RewrittenLines
@@ -109,8 +135,7 @@ class LineRewriter:
 
         for batch in with_joint_changes(to_rewrite(), self._samples):
             for miss in fill_scores(batch, self._annotator.scores):
-                done.missed_alleles.add((places[miss.record], miss.allele.number))
-                done.missed_entries[miss.entry.status] += 1
+                done.count_miss(places[miss.record], miss.allele.number, miss.entry.status)
             for mapped in batch:
                 done.lines[places[mapped.record]] = self._new_line(mapped, done)
 
@@ -126,7 +151,7 @@ class LineRewriter:
         return bytes(record)
 
 
-def _snvs_among(candidates: list[Candidate], records: dict[int, Record]) -> tuple[Ints, Snvs, Bools]:
+def _snvs_among(candidates: list[Candidate], records: dict[int, Record]) -> tuple[list[int], Snvs, Bools]:
     """List the alleles that change one base, with their records' places, and whether each is all its record.
 
     Those that are padded, or one of several ALTs, are listed only because they may share a codon with others.
@@ -150,4 +175,4 @@ def _snvs_among(candidates: list[Candidate], records: dict[int, Record]) -> tupl
             alts.append(alt if is_plain else "N")
             is_whole_record.append(is_plain and len(record.alts) == 1)
     snvs = Snvs(np.array(loci, np.int64), letters_of("".join(refs)), letters_of("".join(alts)))
-    return np.array(places, np.int64), snvs, np.array(is_whole_record, bool)
+    return places, snvs, np.array(is_whole_record, bool)

@@ -56,13 +56,6 @@ class PlacedSnvs:
         self.effects = self.table.place(near_snv[pair], isoform, snvs.positions, snvs.refs, snvs.alts)
         self.is_simple = self._find_simple()
 
-    def shares_codon(self) -> Bools:
-        """Say of each SNV whether another lies in the same codon of some transcript."""
-        coding = self.effects.where(self.effects.is_coding)
-        codons = (coding.transcript << CONTIG_SHIFT) + coding.residue
-        _, codon, snvs_in_codon = np.unique(codons, return_inverse=True, return_counts=True)
-        return any_in_group(coding.snv, snvs_in_codon[codon] > 1, self.count)
-
     def changes_protein(self) -> Bools:
         """Say of each simple SNV whether it changes some protein."""
         return any_in_group(self.effects.snv, self.effects.added != self.effects.removed, self.count)

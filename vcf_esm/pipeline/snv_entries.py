@@ -29,7 +29,9 @@ class SnvEntries:
 
     def __init__(self, annotator: Annotator, placed: PlacedSnvs, is_chosen: Bools) -> None:
         self._placed = placed
-        self.effects = effects = placed.effects.where(is_chosen[placed.effects.snv])
+        self.is_among_placed = is_chosen[placed.effects.snv]
+        """Which rows of `placed.effects` these are."""
+        self.effects = effects = placed.effects.where(self.is_among_placed)
         self.snvs = np.flatnonzero(is_chosen)
         self.owner = (np.cumsum(is_chosen) - 1)[effects.snv]
         """Each entry's place in `snvs`."""

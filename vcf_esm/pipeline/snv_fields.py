@@ -28,7 +28,7 @@ from vcf_esm.results.encoder import Encoder, name_subfields
 from vcf_esm.vcf.header import encode
 
 _STATUS_TEXTS = np.array(STATUSES, bytes)
-_ENTRY_FLAGS = (Flag.NMD_RULES_DIFFER, Flag.ALIGNED, Flag.BP4_WITHHELD, Flag.POINTS_DISAGREE)
+_ENTRY_FLAGS = (Flag.NMD_RULES_DIFFER, Flag.SAME_CODON, Flag.ALIGNED, Flag.BP4_WITHHELD, Flag.POINTS_DISAGREE)
 
 
 class SnvFields(NamedTuple):
@@ -53,8 +53,8 @@ class SnvAnnotator:
         self._encoder = Encoder(annotator.scorer.scores)
         self._column_encoder = ColumnEncoder(annotator.scorer.scores)
 
-    def fields(self, placed: PlacedSnvs, is_chosen: Bools) -> SnvFields:
-        """Write the chosen SNVs, which must be simple."""
+    def fields(self, placed: PlacedSnvs, is_chosen: Bools, same_codon: Bools | None = None) -> SnvFields:
+        """Write the chosen SNVs, which must be simple. `same_codon` flags rows of `placed.effects`."""
         if not is_chosen.any():
             no_rows = np.zeros(0, bool)
             return SnvFields(np.flatnonzero(no_rows), [], no_rows, no_rows, AlleleCounts(), Counter())
@@ -62,7 +62,9 @@ class SnvAnnotator:
         noncoding_texts = self._noncoding_entries(placed, entries)
         summary = summarize_snvs(entries.facts(np.array(noncoding_texts, bool)), self._annotator.rules)
         allele_texts = self._allele_fields(placed, entries, summary)
-        entry_texts = self._coding_entries(placed, entries, summary)
+        if same_codon is None:
+            same_codon = np.zeros(len(placed.effects.snv), bool)
+        entry_texts = self._coding_entries(placed, entries, summary, same_codon[entries.is_among_placed])
 
         count = len(entries.snvs)
         is_missed = entries.is_incomplete
@@ -105,10 +107,18 @@ class SnvAnnotator:
                 texts[place] = self._encoder.entry(edit.alt, 1, result) + ","
         return texts
 
-    def _coding_entries(self, placed: PlacedSnvs, entries: SnvEntries, summary: SnvSummaries) -> list[str]:
+    def _coding_entries(
+        self, placed: PlacedSnvs, entries: SnvEntries, summary: SnvSummaries, same_codon: Bools
+    ) -> list[str]:
         labels = _Labels(placed.isoforms, entries.effects.transcript)
         has_flag = np.array(
-            [entries.stops.rules_differ, entries.is_aligned, entries.withholds_bp4, summary.points_disagree]
+            [
+                entries.stops.rules_differ,
+                same_codon,
+                entries.is_aligned,
+                entries.withholds_bp4,
+                summary.points_disagree,
+            ]
         )
         columns = EntryColumns(
             effects=entries.effects,

@@ -39,11 +39,11 @@ class Encoder:
             label, number = result.label, result.number
             entries += [self.entry(label, number, one) for one in result.isoforms if one.transcript]
             for joint in result.joints:
-                joints.append(f"{self.entry(label, number, joint)}|{'&'.join(joint.partners)}")
-        text = f"{text};{ENTRY_KEY}={','.join(entries)}"
-        if joints:
-            return f"{text};{JOINT_KEY}={','.join(joints)}"
-        return text
+                joints.append(self.joint_entry(label, number, joint, joint.partners))
+        return with_joint_field(f"{text};{ENTRY_KEY}={','.join(entries)}", joints)
+
+    def joint_entry(self, label: str, alt_number: int, change: IsoformResult, partners: Sequence[str]) -> str:
+        return f"{self.entry(label, alt_number, change)}|{'&'.join(partners)}"
 
     def subfield_texts(self, allele: AlleleResult, isoform: IsoformResult) -> list[str]:
         return self.entry(allele.label, allele.number, isoform).split("|")
@@ -107,6 +107,13 @@ class Encoder:
             for key, value in self._allele_values(result).items():
                 columns[key][result.number - 1] = value
         return ";".join(f"{key}={','.join(columns[key])}" for key in self._keys_written(list(columns)))
+
+
+def with_joint_field(fields: str, joint_entries: Sequence[str]) -> str:
+    """Add `ESM_JOINT` to a record's other fields, if it has entries."""
+    if not joint_entries:
+        return fields
+    return f"{fields};{JOINT_KEY}={','.join(joint_entries)}"
 
 
 @cache
