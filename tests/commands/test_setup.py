@@ -116,8 +116,8 @@ def test_after_setup_no_option_is_needed_and_a_second_run_fetches_what_changed(s
 
 
 def test_the_readmes_three_routes_work_as_typed_after_setup(server, tmp_path):
-    setup("GRCh38", mirror=server.url, skip=["weights"])
-    # The example's ready scores stand in for the default model's weights.
+    setup("GRCh38", mirror=server.url, skip=["weights", "hpo"])
+    # The example's ready scores stand in for the weights, and the installed HPO for the mirror's tiny one.
     shutil.copy(SHIPPED_CACHE / "scores.sqlite", CacheFolders().writable)
     run_examples(ROOT / "README.md", tmp_path)
     assert b"ESM_PATH=" in gzip.decompress((tmp_path / "annotated.vcf.gz").read_bytes())

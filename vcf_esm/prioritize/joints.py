@@ -69,7 +69,7 @@ def is_replaced(candidate: Candidate, call: Call) -> bool:
 def joint_cautions(candidate: Candidate, carriers: Sequence[Call], is_superseded: bool) -> list[Caution]:
     """Say what other alleles on the same haplotype do to a candidate, in these carriers."""
     if candidate.is_joint:
-        cautions = [Caution(CautionKind.JOINT_CHANGE, _other_names(candidate))]
+        cautions = [Caution(CautionKind.JOINT_CHANGE, tuple(map(_name, candidate.parts)))]
         if not carriers:
             cautions.append(Caution(CautionKind.JOINT_PHASE_UNKNOWN))
         return cautions
@@ -110,10 +110,6 @@ def _is_sound_in(site: Site, sample: str) -> bool:
 def _name(site: Site) -> str:
     """Name an allele as an entry's `partners` does."""
     return f"{site.position}:{site.ref}>{site.alt}"
-
-
-def _other_names(joint: Candidate) -> tuple[str, ...]:
-    return tuple(_name(site) for site in joint.parts[1:])
 
 
 def _key(single: Candidate, name: str) -> _AlleleKey:

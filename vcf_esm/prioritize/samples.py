@@ -42,7 +42,7 @@ class Samples:
 def choose_people(
     headers: Sequence[Header], source: str, ped: StrPath | None, wanted: Sequence[str]
 ) -> Samples:
-    """Read the pedigree, and apply `--sample`. With a PED file, those who are not in it are left out."""
+    """Read the pedigree, and apply `--sample`. With a PED file, only the families of the affected are shown."""
     names = list(dict.fromkeys(name for header in headers for name in header.samples))
     if ped is None:
         pedigree = declared_pedigree([line for header in headers for line in header.meta_lines], names)
@@ -51,13 +51,16 @@ def choose_people(
     if wanted:
         shown = probands = list(choose_samples(names, wanted, source))
     else:
-        shown = [name for name in names if ped is None or name in pedigree.people]
-        probands = pedigree.affected or shown
+        probands = pedigree.affected or names
+        related = {person.name for name in probands for person in pedigree.family_of(name).members}
+        shown = [name for name in names if ped is None or name in related]
     families = {name: pedigree.family_of(name) for name in shown}
 
     notes = list(_about_the_pedigree(pedigree, [families[name] for name in probands]))
     if not wanted and len(shown) < len(names):
-        notes.append(f"The pedigree lacks {counted(len(names) - len(shown), 'sample')}, now left out.")
+        notes.append(
+            f"Left out: {counted(len(names) - len(shown), 'sample')} with no affected relative in the pedigree."
+        )
     if not pedigree.people and not wanted and len(names) > 1:
         notes.append("There is no pedigree, so each sample is read alone, as affected. Give one with --ped.")
     return Samples(pedigree, families, probands, names, notes)

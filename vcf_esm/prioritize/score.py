@@ -10,7 +10,7 @@ from math import log, log2, log10
 from typing import NamedTuple
 
 from vcf_esm.effects.terms import ChangeKind, Status
-from vcf_esm.family.results import ProbandGenotype, Segregation
+from vcf_esm.family.results import FamilyFlag, ProbandGenotype, Segregation
 from vcf_esm.knowledge.clinvar import ClinVar
 from vcf_esm.knowledge.external import ExternalAnnotations
 from vcf_esm.knowledge.frequencies import Doubt
@@ -28,6 +28,7 @@ _RARE_IF_DOMINANT = 1e-3
 _TYPICAL_PROTEIN, _SHORT_PROTEIN = 500, 125
 _LOWEST_FIT = 1e-6
 _CHANCE_OF_REDUCED_PENETRANCE = 0.1
+_CHANCE_THAT_ERROR_IS_REAL = 0.1
 _CLINVAR_POINTS_BY_STARS = {0: 2, None: 3, 1: 4, 2: 5, 3: 6, 4: 6}
 _UNCALIBRATED_LLR, _LLR_PER_POINT = -7.5, 2.5
 RECESSIVE_MODES = frozenset({Mode.RECESSIVE, Mode.X_LINKED_RECESSIVE})
@@ -132,7 +133,8 @@ def hypothesis_parts(
             parts[part] = share * (parts[part] + other[part])
     if segregation:
         parts[Part.GENOTYPE] = _genotype(segregation, weights)
-        parts[Part.DE_NOVO] = weights.de_novo * _chance_of_de_novo(segregation)
+        # Most weak calls that neither parent has are artefacts.
+        parts[Part.DE_NOVO] = weights.de_novo * (0 if alleles[0].is_weak else _chance_of_de_novo(segregation))
         parts[Part.SEGREGATION] = weights.segregation * log(_fit(segregation, alleles[0].candidate))
     parts[Part.GENE] = _gene(gene.mode_fit, weights)
     parts[Part.GENE_SIZE] = weights.gene_size * _doublings_of_size(alleles[0].candidate)
@@ -234,7 +236,10 @@ def _fit(segregation: Segregation, candidate: Candidate) -> float:
     """Allow for reduced penetrance, and fully so for an allele that is known to be pathogenic."""
     is_known = _is_reviewed_as_pathogenic(candidate.site.external)
     chance = 1 if is_known else _CHANCE_OF_REDUCED_PENETRANCE
-    return max(segregation.fit, chance * segregation.reduced_penetrance_fit, _LOWEST_FIT)
+    fit = max(segregation.fit, chance * segregation.reduced_penetrance_fit, _LOWEST_FIT)
+    # The family's model takes the proband's call as true, which a Mendelian error puts in doubt.
+    has_error = any(flag.kind is FamilyFlag.MENDELIAN_ERROR for flag in segregation.flags)
+    return fit * _CHANCE_THAT_ERROR_IS_REAL if has_error else fit
 
 
 def _gene(mode_fit: ModeFit, weights: Weights) -> float:

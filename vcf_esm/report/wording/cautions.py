@@ -219,7 +219,7 @@ def _off_reporting_transcript(candidate: Candidate) -> str:
 
 def _about_neighbours(caution: Caution, candidate: Candidate) -> Wording:
     if caution.kind is CautionKind.JOINT_CHANGE:
-        text = f"This is the change together with {' and '.join(caution.details)}, on one haplotype."
+        text = f"{' and '.join(caution.details)} make this change together, on one haplotype."
         return Wording("joint change", f"{text} The reads are those of the weaker allele.")
     joint, *others = caution.details
     partners = " and ".join(others)
