@@ -42,7 +42,7 @@ class Samples:
 def choose_people(
     headers: Sequence[Header], source: str, ped: StrPath | None, wanted: Sequence[str]
 ) -> Samples:
-    """Read the pedigree, and apply `--sample`. With a PED file, only the families of the affected are shown."""
+    """Read the pedigree, and apply `--sample`. With a PED file, only the patients' families are shown."""
     names = list(dict.fromkeys(name for header in headers for name in header.samples))
     if ped is None:
         pedigree = declared_pedigree([line for header in headers for line in header.meta_lines], names)
@@ -59,7 +59,7 @@ def choose_people(
     notes = list(_about_the_pedigree(pedigree, [families[name] for name in probands]))
     if not wanted and len(shown) < len(names):
         notes.append(
-            f"Left out: {counted(len(names) - len(shown), 'sample')} with no affected relative in the pedigree."
+            f"Left out: {counted(len(names) - len(shown), 'sample')} outside the patients' families."
         )
     if not pedigree.people and not wanted and len(names) > 1:
         notes.append("There is no pedigree, so each sample is read alone, as affected. Give one with --ped.")
