@@ -1,6 +1,7 @@
 """A lab's table of names, in the forms that labs keep it."""
 
 import gzip
+import re
 
 import pytest
 from builders import EXAMPLE_VCF, SHIPPED_CACHE
@@ -167,3 +168,20 @@ def test_a_table_is_told_from_a_vcf(tmp_path):
         False,
         True,
     ]
+
+
+def test_veps_names_lead_back_to_their_alleles(data, tmp_path):
+    folder = data / "genomic/grch38-chr18"
+    index = Reference(folder / "gencode.gtf.gz", folder / "genome.fa.gz").open(CacheFolders())
+    # VEP numbers the SNVs of a fragment that opens within a codon otherwise than its indels.
+    whole = {t.accession for gene in index.genes() for t in gene.transcripts if t.frame_start == t.cds_start}
+    lines = ["Chrom\tPos\tRef\tAlt\tHGVSc\tHGVSp"]
+    for line in gzip.decompress((folder / "vep115.vcf.gz").read_bytes()).decode().splitlines():
+        cells = line.split("\t")
+        for accession, dna, protein in re.findall(r"(ENST[\d.]+):(c\.[^|]+)\|([^|]*)", cells[-1])[:2]:
+            if accession in whole:
+                lines.append("\t".join([*cells[:2], *cells[3:5], f"{accession}:{dna}", protein]))
+    (tmp_path / "vep.tsv").write_text("\n".join(lines))
+    rows = read_name_table(tmp_path / "vep.tsv", Mapper(index)).rows
+    # A position or a p. name that differed from the c. name would give a remark.
+    assert len(rows) > 8000 and [row for row in rows if row.problem or row.remarks] == []
