@@ -132,7 +132,9 @@ def _mark(axes: Axes, heat_map: HeatMap, marks: Marks) -> None:
     ):
         if residues:
             columns = [heat_map.columns[residue] for residue in sorted(residues)]
-            axes.plot(columns, [row] * len(columns), shape, color=colour, markersize=3, label=f"ClinVar {label}")
+            axes.plot(
+                columns, [row] * len(columns), shape, color=colour, markersize=3, label=f"ClinVar {label}"
+            )
             top = _PATHOGENIC_ROW - 0.8
     if marks.pathogenic or marks.benign:
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, fontsize=8, frameon=False, borderpad=0)
@@ -141,8 +143,9 @@ def _mark(axes: Axes, heat_map: HeatMap, marks: Marks) -> None:
         axes.axvline(column, color=_OWN, linewidth=1)
         if mutant and mutant in RESIDUE_ORDER:
             axes.plot(column, RESIDUE_ORDER.index(mutant), "o", color=_OWN, markeredgecolor="white")
+        label = f" {printable(name[:40])} "
         side = "left" if column < 0.85 * heat_map.llr.shape[1] else "right"
-        axes.text(column, _NAME_ROW, f" {printable(name[:40])} ", ha=side, va="center", size=8, parse_math=False)
+        axes.text(column, _NAME_ROW, label, ha=side, va="center", size=8, parse_math=False)
         top = _NAME_ROW - 1.2
     axes.set(xlim=(-0.5, heat_map.llr.shape[1] - 0.5), ylim=(len(RESIDUE_ORDER) - 0.5, top))
 
