@@ -165,8 +165,8 @@ def failing(*_):
 def with_gpu_kernels(monkeypatch):
     """A scorer that runs a GPU's kernels on the CPU, around the attention that it is given."""
 
-    def make(attention):
-        monkeypatch.setattr(cuda.CudaKernels, "batch_tokens", 2400)
+    def make(attention, batch_tokens=1400):
+        monkeypatch.setattr(cuda.CudaKernels, "batch_tokens", batch_tokens)
         monkeypatch.setattr(engine, "kernels_for", lambda *_: cuda.CudaKernels(CPU, torch.float16))
         monkeypatch.setattr(engine, "choose_precision", lambda *_: "fp16")
         monkeypatch.setattr(cuda, "_packed_attention", lambda _: attention)
@@ -206,7 +206,6 @@ def test_an_overflow_after_the_check_stores_nothing(with_gpu_kernels):
         (failing, "Ampere"),
         pytest.param(wrong_if(lambda _, longest: longest > 128), "disagree", id="over 128 residues"),
         pytest.param(wrong_if(lambda _, longest: longest <= 128), "disagree", id="up to 128 residues"),
-        pytest.param(wrong_if(lambda tokens, _: tokens > 2000), "disagree", id="full batches"),
         (forgetting_far_keys, "disagree"),
     ],
 )
@@ -215,6 +214,12 @@ def test_wrong_gpu_kernels_store_nothing(with_gpu_kernels, attention, message):
     with pytest.raises(ModelError, match=f"{message}.*--precision fp32"):
         matrices(scorer, ["MAKQ"])
     assert scorer.store.models() == set()
+
+
+def test_the_check_runs_a_full_batch(with_gpu_kernels):
+    scorer = with_gpu_kernels(wrong_if(lambda tokens, _: tokens > 2000), batch_tokens=2400)
+    with pytest.raises(ModelError, match="disagree"):
+        matrices(scorer, ["MAKQ"])
 
 
 def test_kernels_that_fail_the_check_give_way_to_their_fallback(with_gpu_kernels, warnings, monkeypatch):

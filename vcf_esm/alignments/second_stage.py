@@ -1,4 +1,4 @@
-"""The shipped second stage, which gives PATH and its points where alignments cover a residue."""
+"""The second stage of PATH: a logistic regression that joins the heads' scores to the alignments."""
 
 from collections.abc import Mapping
 
@@ -12,22 +12,31 @@ from vcf_esm.model.keys import LLR, MatrixKind
 
 
 def shipped_stage() -> Head:
-    """It is stored as a head is: the alignments' network in the arrays, and the rest in the settings."""
+    """Open the second stage's file.
+
+    It has the format of a head. Its arrays are the network that reads alignments, and its settings hold the
+    regression and the cutoffs.
+    """
     return read_head(SHIPPED / "second_stage" / "esm2-650m.safetensors")
 
 
 def kinds_read(heads: Mapping[str, Head]) -> list[MatrixKind]:
-    """The matrices that the regression reads, before the alignment's."""
+    """List the model's matrices that the regression reads, in the order of its weights."""
     return [heads[PATH].kind, LLR, heads[DDG].kind]
 
 
 class SecondStage:
-    """A change's log odds are an offset by old and new residue, plus the weighted sum of its stored cells."""
+    """The regression, with the imported alignments that it reads.
+
+    A substitution's log odds are an offset for its old and new residue, plus the weighted sum of its values
+    in the model's matrices and in the alignments.
+    """
 
     def __init__(self, stage: Head, heads: Mapping[str, Head], alignments: AlignmentStore) -> None:
         if alignments.origin.network != stage.kind.head:
             raise CacheError(f"{alignments.path} was made by another release of vcf-esm. {FORMAT.remedy}")
-        self.alignments, self.bands = alignments, Bands.of_head(stage.settings["cutoffs"])
+        self.alignments = alignments
+        self.bands = Bands.of_head(stage.settings["cutoffs"])
         *weights, self.alignment_weight = map(float, stage.settings["weights"])
         self.weights = list(zip(kinds_read(heads), weights, strict=True))
         self.offsets: list[list[float]] = stage.settings["offsets"]
@@ -37,11 +46,16 @@ class SecondStage:
 
 
 def second_stage_of(heads: Mapping[str, Head], folders: CacheFolders) -> SecondStage | None:
-    """With the alignments of the first folder that has some, if it was trained on these heads."""
-    if PATH not in heads or not (files := folders.find(FILE_NAME)):
+    """Open the second stage on the cache's alignments; None if there are none, or it cannot use the heads."""
+    if PATH not in heads:
+        return None
+    files = folders.find(FILE_NAME)
+    if not files:
         return None
     stage = shipped_stage()
-    if any(name not in heads or heads[name].digest != own for name, own in stage.settings["heads"].items()):
+    given = {name: head.digest for name, head in heads.items()}
+    trained_on = stage.settings["heads"]
+    if any(given.get(name) != digest for name, digest in trained_on.items()):
         log.warning(f"The cache's alignments are not used: they need the shipped heads for {PATH} and {DDG}.")
         return None
     return SecondStage(stage, heads, AlignmentStore(files[0]))

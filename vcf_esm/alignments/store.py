@@ -1,4 +1,8 @@
-"""The cache's file of imported alignments: for each aligned protein, what its mammals tolerate."""
+"""The cache's file of imported alignments.
+
+For each aligned protein it holds a matrix of intolerance: how much the alignment speaks against each
+substitution. Any other protein borrows the rows of the stretches that it shares with aligned ones.
+"""
 
 import hashlib
 import json
@@ -34,6 +38,8 @@ FORMAT = Format(
 
 
 class Origin(NamedTuple):
+    """Which file the alignments were imported from, and what it held."""
+
     file: str
     assembly: str
     mammals: int
@@ -41,7 +47,7 @@ class Origin(NamedTuple):
     network: str
     """The digest of the network that read them."""
     digest: str
-    """Of the proteins and their matrices."""
+    """A hash of the proteins and their matrices."""
 
     def __str__(self) -> str:
         holds = f"{self.proteins:,} proteins, {self.mammals} mammals"
@@ -49,6 +55,8 @@ class Origin(NamedTuple):
 
 
 class AlignmentStore:
+    """Reads and writes the file. Every row has a checksum, which is checked whenever it is read."""
+
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
         self._database = Database(path, FORMAT, create=create)
@@ -60,18 +68,21 @@ class AlignmentStore:
         return Origin(**json.loads(self._require("about", 0)))
 
     def intolerance(self, protein: str, index: int, column: int) -> int | None:
-        """Of a substitution; None if no alignment covers the residue."""
-        if (place := locate(self._stretches(protein), index)) is None:
+        """Return the intolerance of a substitution, or None if no alignment covers the residue."""
+        place = locate(self._stretches(protein), index)
+        if place is None:
             return None
-        value = self._matrix(place[0]).item(place[1], column)
-        return None if value == UNCOVERED else int(value)
+        source, row = place
+        value = int(self._matrix(source).item(row, column))
+        return None if value == UNCOVERED else value
 
     def covered(self, protein: str) -> int:
-        """How many of a protein's residues are covered."""
-        marks = np.zeros(len(protein), bool)
+        """Count the residues of a protein that an alignment covers."""
+        is_covered = np.zeros(len(protein), bool)
+        # Where stretches overlap the first counts, so it is written last.
         for start, end, source, shift in reversed(self._stretches(protein)):
-            marks[start:end] = self._matrix(source)[start + shift : end + shift, 0] != UNCOVERED
-        return int(marks.sum())
+            is_covered[start:end] = self._matrix(source)[start + shift : end + shift, 0] != UNCOVERED
+        return int(is_covered.sum())
 
     def fill(
         self,
@@ -79,52 +90,68 @@ class AlignmentStore:
         others: Iterable[str],
         origin: Callable[[int, str], Origin],
     ) -> None:
-        """Write a new file. `others` are matched now, which saves each run the time."""
-        database, digest = self._database, hashlib.sha256()
-        known: dict[bytes, tuple[int, int]] = {}
+        """Write a new file from the aligned proteins and their matrices.
+
+        The `others` are matched to them now, which saves each later run the time. `origin` is called at the
+        end, with the number of aligned proteins and their digest.
+        """
         # The file is published only once it is whole, so it needs no journal.
-        database.query("PRAGMA journal_mode = OFF")
-        database.query("PRAGMA cache_size = -65536")
-        with database.transaction():
-            for protein, matrix in matrices:
-                key, covered = sequence_hash(protein), int((matrix[:, 0] != UNCOVERED).sum())
-                number, best = known.get(key, (len(known), 0))
-                # Of a gene's copies, the one that is best aligned serves for all.
-                if covered > best:
-                    known[key] = number, covered
-                    digest.update(key + matrix.tobytes())
-                    self._write("proteins", number, protein.encode())
-                    self._write("matrices", number, matrix.tobytes())
-                    self._write("matches", key, _packed([Stretch(0, len(protein), number, 0)]))
-                    rows = ((seed, number) for seed in seeds(protein))
-                    database.insert("INSERT OR IGNORE INTO seeds VALUES (?, ?)", rows)
+        self._database.query("PRAGMA journal_mode = OFF")
+        self._database.query("PRAGMA cache_size = -65536")
+        with self._database.transaction():
+            count, digest = self._write_aligned(matrices)
             for protein in others:
                 self._write("matches", sequence_hash(protein), _packed(self._stretches(protein)))
-            self._write(
-                "about", 0, json.dumps(origin(len(known), digest.hexdigest()[:16])._asdict()).encode()
-            )
+            self._write("about", 0, json.dumps(origin(count, digest)._asdict()).encode())
 
     def verify(self) -> None:
+        """Read every row, and raise an error if any is damaged or missing."""
         for (key,) in self._database.query("SELECT key FROM matches"):
             self._require("matches", key)
         for number in range(self.origin.proteins):
             self._require("matrices", number)
             self._require("proteins", number)
-        if (result := self._database.query("PRAGMA integrity_check(1)")[0][0]) != "ok":
+        result = self._database.query("PRAGMA integrity_check(1)")[0][0]
+        if result != "ok":
             raise self._database.damaged(" ".join(result.split()))
 
     def close(self) -> None:
         self._database.close()
 
+    def _write_aligned(self, matrices: Iterable[tuple[str, Intolerance]]) -> tuple[int, str]:
+        """Write the aligned proteins, and return their number and their digest."""
+        digest = hashlib.sha256()
+        numbers: dict[bytes, int] = {}
+        best_coverage: dict[bytes, int] = {}
+        for protein, matrix in matrices:
+            key = sequence_hash(protein)
+            coverage = int((matrix[:, 0] != UNCOVERED).sum())
+            # Of a gene's copies, the one that is best aligned serves for all.
+            if coverage <= best_coverage.get(key, 0):
+                continue
+            best_coverage[key] = coverage
+            number = numbers.setdefault(key, len(numbers))
+            digest.update(key + matrix.tobytes())
+            self._write("proteins", number, protein.encode())
+            self._write("matrices", number, matrix.tobytes())
+            whole_protein = Stretch(start=0, end=len(protein), source=number, shift=0)
+            self._write("matches", key, _packed([whole_protein]))
+            rows = ((seed, number) for seed in seeds(protein))
+            self._database.insert("INSERT OR IGNORE INTO seeds VALUES (?, ?)", rows)
+        return len(numbers), digest.hexdigest()[:16]
+
     def _load_stretches(self, protein: str) -> list[Stretch]:
-        if (stored := self._read("matches", sequence_hash(protein))) is not None:
+        stored = self._read("matches", sequence_hash(protein))
+        if stored is not None:
             return list(map(Stretch._make, np.frombuffer(stored, "<i4").reshape(-1, 4).tolist()))
-        return match(protein, self._holders, lambda source: self._require("proteins", source).decode())
+        return match(
+            protein, self._proteins_with_seeds, lambda source: self._require("proteins", source).decode()
+        )
 
     def _load_matrix(self, source: int) -> Intolerance:
         return np.frombuffer(self._require("matrices", source), np.int8).reshape(-1, len(AMINO_ACIDS))
 
-    def _holders(self, wanted: list[str]) -> list[int]:
+    def _proteins_with_seeds(self, wanted: list[str]) -> list[int]:
         sql = f"SELECT protein FROM seeds WHERE seed IN ({','.join('?' * len(wanted))})"
         return [number for (number,) in self._database.query(sql, wanted)]
 
@@ -143,7 +170,8 @@ class AlignmentStore:
         return None
 
     def _require(self, table: str, key: int | bytes) -> bytes:
-        if (data := self._read(table, key)) is None:
+        data = self._read(table, key)
+        if data is None:
             raise self._database.damaged(f"a row is missing from its {table}")
         return data
 
@@ -153,4 +181,6 @@ def _packed(stretches: list[Stretch]) -> bytes:
 
 
 def _checksum(key: int | bytes, data: bytes) -> int:
-    return crc32(data, key if isinstance(key, int) else crc32(key))
+    """The checksum covers the key too, so that a damaged file cannot give another protein's row."""
+    start = key if isinstance(key, int) else crc32(key)
+    return crc32(data, start)

@@ -39,7 +39,8 @@ class ImportedAlignments(NamedTuple):
     """By the name of each reference's annotation."""
 
     def __str__(self) -> str:
-        lines = [f"Imported {self.origin}{', in place of the earlier alignments' * self.replaced}."]
+        replacing = ", in place of the earlier alignments" if self.replaced else ""
+        lines = [f"Imported {self.origin}{replacing}."]
         lines += [f"{name}: the alignments cover {share}." for name, share in self.shares.items()]
         if not self.shares:
             lines.append("Once a reference is indexed, `vcf-esm cache info` shows how much of it they cover.")
@@ -49,7 +50,7 @@ class ImportedAlignments(NamedTuple):
 def import_alignments(
     source: StrPath, cache: CacheOption = None, reference: Reference | None = None
 ) -> ImportedAlignments:
-    """The cache's alignments are replaced only once the whole file has been read."""
+    """Import a file of alignments. It replaces the cache's only once the whole of it has been read."""
     folders = CacheFolders(cache)
     folders.refuse_if_read_only()
     indexes = (reference or Reference()).open_or_all(folders)
