@@ -55,7 +55,9 @@ def plot(
         log.warning(named.caveat)
     if not output:
         output = f"{Path(named.gene.symbol).name}.png"
-        refuse_overwriting_unnamed(Path(output), lambda start: MAKER.encode() in start, "Name the plot with -o.")
+        refuse_overwriting_unnamed(
+            Path(output), lambda start: MAKER.encode() in start, "Name the plot with -o."
+        )
     refuse_overwriting(output, [*reference.files, *files_among(limits)])
     chosen = choose_isoforms(mapper.gene(named.number), named.transcript, isoforms)
     own = [_place_variant(resolver, mapper, gene, variant, chosen) for variant in variants]
@@ -142,7 +144,9 @@ def _place_variant(
                     name=change.description or entry.effect.description or typed,
                 )
     if not any(transcript.id in placed for transcript in chosen):
-        raise UsageError(printable(f"--variant {typed[:80]!r} lies at no residue of the isoforms that are drawn"))
+        raise UsageError(
+            printable(f"--variant {typed[:80]!r} lies at no residue of the isoforms that are drawn")
+        )
     return placed
 
 
