@@ -79,5 +79,5 @@ def missing_scores(report: Report) -> str:
         if count > 1:
             kinds = "missense changes or in-frame indels were"
         sentences.append(f"{count:,} {kinds} not scored, which is no sign of being harmless.")
-        sentences.append("To score the rest, run again with --top-genes all, and without --cached-only.")
+        sentences.append("To score the rest, run again with `--top-genes all`, and without `--cached-only`.")
     return " ".join(sentences)
