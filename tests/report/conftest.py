@@ -113,6 +113,7 @@ def list_report(tmp_path_factory):
         "L3,TTR,c.9999G>A,typed by hand",
         "L4,NPC1,c.3019C>G,",
         "L5,TTR,c.76G>A,",
+        "L6,TTR,c.200+5G>A,",
     ]
     (folder / "variants.csv").write_text("\n".join([*rows, ""]))
     return Report(folder / "variants.csv", [folder / "cache", SHIPPED_CACHE], json=folder / "report.json")

@@ -45,7 +45,7 @@ def test_the_table_keeps_a_lists_rows_and_columns(list_report):
     assert list(list_report.rows[0])[len(COLUMNS) :] == ["LIMS", "input_gene", "cDNA", "Comment"]
     rows = {row["LIMS"]: row for row in list_report.rows}
     assert list(rows)[:2] == ["L2", "L4"]
-    assert (len(rows), rows["L2"]["Comment"], rows["L3"]["status"]) == (5, "'=1+1", "unanswered")
+    assert (len(rows), rows["L2"]["Comment"], rows["L3"]["status"]) == (6, "'=1+1", "unanswered")
     (unanswered,) = document_of(list_report)["unanswered"]
     assert (unanswered["line"], unanswered["problem"]) == (4, rows["L3"]["reason"])
 

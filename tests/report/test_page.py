@@ -95,7 +95,7 @@ def test_clinvar_gives_stars_counts_known_residues_and_the_truncating_share(trio
 def test_other_predictors_are_shown_and_a_disagreement_stands_out(trio):
     row = row_of(trio, "p.Pro1007Ala")
     assert re.search("LAB_COUNT 4.*REVEL 0.12AlphaMissense 0.91CADD 27.7", row.text_content())
-    assert row.locator(".disagrees").all_text_contents() == ["1 predictor disagrees", "REVEL 0.12"]
+    assert row.locator(".disagrees").all_text_contents() == ["REVEL disagrees", "REVEL 0.12"]
     assert row_of(trio, "p.Val103Ile").locator(".disagrees").count() == 0
 
 
@@ -163,7 +163,9 @@ def test_a_carrier_is_called_that(show, tmp_path):
 
 
 def test_a_mans_x_variant_is_hemizygous_and_relatives_have_a_role_and_status(show, world):
-    record = world.line((31_000_000, "A", "G"), "GT", "1/1", "0/0", "0/1", contig="chrX", info="CLNSIG=Pathogenic")
+    record = world.line(
+        (31_000_000, "A", "G"), "GT", "1/1", "0/0", "0/1", contig="chrX", info="CLNSIG=Pathogenic"
+    )
     page = show(reported(world, [record], TRIO, [info("CLNSIG", ".", "String")], ped=with_ped(world)))
     assert page.locator("#all .copies").all_text_contents() == ["hemi", "absent", "het"]
     headings = [text.split() for text in page.locator("#all th.member").all_inner_texts()]
@@ -202,12 +204,28 @@ def test_each_sample_of_a_cohort_has_a_shortlist(show, world):
     assert f"rank for {names[13]}" in page.inner_text("#all .lead")
 
 
+def test_a_large_family_fits_and_only_the_probands_weak_call_is_a_caution(show, world):
+    calls = ["1/1:0,40", "0/1:20,20", "0/1:20,20", "1/1:0,3", "0/0:40,0"]
+    record = world.line(world.change(5, 1, "A"), "GT:AD", *calls)
+    ped = with_ped(world, PED + "F sis dad mum 2 0\nF bro dad mum 1 1\n")
+    page = show(reported(world, [record], [*TRIO, "sis", "bro"], ped=ped))
+    assert page.locator("#all .call").all_text_contents()[-2:] == [
+        "hom sister, status unknown",
+        "absent brother, unaffected",
+    ]
+    assert "low depth" not in page.locator("#all .chip").all_text_contents()
+    page.set_viewport_size({"width": 768, "height": 800})
+    page.evaluate("new Promise(requestAnimationFrame)")
+    assert page.evaluate(LAYOUT_FAULTS) == ""
+
+
 def test_a_list_shows_both_directions_and_the_labs_own_columns(show, list_report):
     page = show(list_report)
     assert titles(page, "#pathogenic") == ["p.Arg135Ter", "p.Pro1007Ala"]
     assert set(titles(page, "#benign")) == {"p.Val103Ile", "p.Gly26Ser"}
     assert page.locator("#pathogenic th.own-input").all_text_contents() == ["LIMS", "Comment"]
     assert page.locator("#pathogenic .row").first.locator("td.own-input").all_inner_texts() == ["L2", "=1+1"]
+    assert "neither way" in row_of(page, "c.200+5G>A").inner_text()
     page.click("#case button")
     assert re.search(r"c\.9999G>A.*no answer.*L3", page.text_content("#all .row"))
 

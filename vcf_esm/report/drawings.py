@@ -66,7 +66,9 @@ def _in_order_of_interest(report: Report) -> Iterator[Candidate]:
         for variant in filter(None, variants):
             yield variant.candidate
     for row in report.rows:
-        yield row.candidate
+        # Nobody has a superseded allele's own change, and the VCF may not even record it.
+        if not row.is_superseded:
+            yield row.candidate
 
 
 def _exons(entry: Entry, shown: IsoformResult) -> Json:

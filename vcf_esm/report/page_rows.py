@@ -12,7 +12,7 @@ from vcf_esm.prioritize.results import Report, Row
 from vcf_esm.reference import mane
 from vcf_esm.reference.contigs import canonical_name
 from vcf_esm.reference.index import TranscriptIndex
-from vcf_esm.report.wording import cautions, changes, overview
+from vcf_esm.report.wording import cautions, changes
 from vcf_esm.report.wording.evidence import disease_modes_in_words, gate_sentence, suggestions
 from vcf_esm.results.types import IsoformResult
 from vcf_esm.scoring.table import SCORES
@@ -131,7 +131,6 @@ class RowData:
         if candidate.list_row:
             data["cells"] = candidate.list_row.cells
             data["line"] = candidate.list_row.line
-            data["direction"] = overview.direction_of(candidate)
         return without_empty(data)
 
     def _names(self, candidate: Candidate) -> Json:

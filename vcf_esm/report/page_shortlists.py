@@ -70,6 +70,9 @@ class ShortlistData:
             "isCarrier": variant.is_carrier,
             "partners": [self._row_numbers[partner] for partner in variant.partners],
         }
+        if variant.candidate.list_row:
+            data["direction"] = overview.direction_of(variant)
+            data["ownEvidence"] = overview.own_evidence(variant)
         if variant.paired_with:
             data["pairedWith"] = self._row_numbers[variant.paired_with]
         if variant.segregation and self._family:

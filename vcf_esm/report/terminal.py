@@ -50,7 +50,9 @@ def _what_was_listed(report: Report) -> str:
 
 
 def _directions(report: Report) -> str:
-    counts = Counter(overview.direction_of(row.candidate) for row in report.rows)
+    counts = Counter(
+        overview.direction_of(variant) for each in report.shortlists for variant in each.variants
+    )
     sentence = (
         f"The evidence points toward pathogenic in {counts[Direction.PATHOGENIC]:,}, toward benign in "
         f"{counts[Direction.BENIGN]:,}, and neither way in {counts[Direction.NEITHER]:,}."

@@ -49,7 +49,7 @@ function memberCell(row, sample) {
 }
 
 function callLine(name, call) {
-  return line("call", span("who", name), " ", genotypeMark(call), " ", span("muted", readsOf(call)));
+  return line("call", genotypeMark(call), " ", html("span", { class: "who", title: `${call.sample} ${readsOf(call)}` }, name));
 }
 
 function carriersCell(row) {
@@ -117,12 +117,8 @@ function effectCell(row) {
   return line("effect", phrases, row.scoredOn && ` in ${row.scoredOn}`, row.assumption && [" ", chip("assumption", "assumed")]);
 }
 
-/** Lists the proband's cautions and the row's, each once. */
-function cautionsOf(row) {
-  const byText = new Map();
-  for (const caution of [...(row.finding?.cautions ?? []), ...row.cautions]) byText.set(caution.text, caution);
-  return [...byText.values()];
-}
+/** Another carrier's weak call says nothing against the proband's. */
+const cautionsOf = (row) => (row.finding ? row.finding.cautions : row.cautions);
 
 /** Those that a label of inheritance already gives are left to the open row. */
 function cautionsCell(row) {
@@ -142,8 +138,9 @@ function evidenceChip({ label, points }) {
 }
 
 function evidenceCell(row) {
+  const direction = row.finding?.direction;
   return [
-    row.direction && line(`direction ${row.direction}`, DIRECTION_WORDS[row.direction]),
+    direction && line(`direction ${direction}`, DIRECTION_WORDS[direction]),
     row.evidence?.map((evidence) => [evidenceChip(evidence), evidence.condition && small(evidence.condition)]),
     row.gate?.pathogenic > 0 && small(`${whole(row.gate.truncating)} of the gene's ${whole(row.gate.pathogenic)} pathogenic truncate`),
   ];
@@ -184,13 +181,13 @@ const predictorScore = (row, name) => fixed(row.predictors[name].score, name ===
 
 function predictorCell(row, name) {
   if (!row.predictors?.[name]) return null;
-  const classes = [row.predictors[name].isDamaging && "damaging", disagrees(row, name) && "disagrees"];
+  const classes = ["predictor", row.predictors[name].isDamaging && "damaging", disagrees(row, name) && "disagrees"];
   return labelled(name, predictorScore(row, name), classes.filter(Boolean).join(" "));
 }
 
 function disagreementCell(row) {
-  const count = Object.keys(row.predictors ?? {}).filter((name) => disagrees(row, name)).length;
-  return count > 0 && chip("disagrees", count === 1 ? "1 predictor disagrees" : `${count} predictors disagree`);
+  const names = Object.keys(row.predictors ?? {}).filter((name) => disagrees(row, name));
+  return names.length > 0 && chip("disagrees", names.length === 1 ? `${names[0]} disagrees` : `${names.length} others disagree`);
 }
 
 function frequencyCell(row) {

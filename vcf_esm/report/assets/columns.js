@@ -2,6 +2,7 @@
 // so that a narrow window needs fewer columns, and no cell ever leaves its heading.
 
 const MOST_STACKED = 6;
+const MEMBER_COLUMNS = { narrow: 3, wide: 4 };
 const CLINVAR_ORDER = ["benign", "likely benign", "unknown", "other", "uncertain", "conflicting", "likely pathogenic", "pathogenic"];
 const ZYGOSITY_ORDER = ["not carried", "het", "hemi", "hom"];
 
@@ -33,18 +34,24 @@ const PREDICTORS = settings.predictors.map((name) => ({
   cell: (row) => predictorCell(row, name),
 }));
 
+function isPartOfName(cell, row) {
+  const text = cell.trim().toLowerCase();
+  const parts = [row.gene, contigKey(row.contig), row.contig, row.position, row.ref, row.alt, locusOf(row)];
+  const isHgvs = /(^|:)[cgp]\./.test(text) || ACCESSION.test(text);
+  return isHgvs || parts.some((each) => String(each).toLowerCase() === text);
+}
+
 /** Makes the fields of `--column` and of a lab's own table. */
 function inputFields(rows) {
   const field = (title, textOf) => ({
     title,
+    key: `input ${title}`,
     value: (row) => sortValueOf(textOf(row)),
     cell: (row) => textOf(row)?.trim() && line("input", span("muted", title), " ", span("text", shortened(textOf(row), 80))),
   });
   // A column that only repeats the variant's name would push the lab's other columns out of sight.
-  const repeatsName = (place) => rows.slice(0, 50).some((row) => {
-    const text = row.cells[place].replace(/[()]/g, "");
-    return text === row.gene || text === row.transcriptFacts?.refseq || /(^|:)[cgp]\./.test(text);
-  });
+  const sample = rows.slice(0, 50).filter((row) => !row.problem);
+  const repeatsName = (place) => sample.filter((row) => isPartOfName(row.cells[place], row)).length > sample.length / 2;
   const places = settings.listColumns.map((_, place) => place);
   return [
     ...places.filter((place) => !repeatsName(place)).map((place) => field(settings.listColumns[place], (row) => row.cells[place])),
@@ -56,14 +63,18 @@ function inputFields(rows) {
 function memberColumn({ sample, role, status }) {
   const name = SHORT_NAMES.get(sample);
   const value = (row) => ZYGOSITY_ORDER.indexOf(callOf(row, sample)?.zygosity);
-  const field = { title: name, value, descending: true, cell: (row) => memberCell(row, sample) };
-  const subtitle = [role !== name && small(role), small(status)];
-  return { name: "member", title: name, subtitle, fields: [field] };
+  const field = { title: name, key: `member ${sample}`, value, descending: true, cell: (row) => memberCell(row, sample) };
+  const subtitle = [role !== name && small(role), !(role === "proband" && status === "status unknown") && small(status)];
+  return { name: "member", title: name, tooltip: sample, subtitle, fields: [field] };
 }
 
 /** Lists a large family in one cell, each member with their role and status. */
 function familyField(members) {
-  const describe = ({ sample, role, status }) => (role === "proband" ? role : `${SHORT_NAMES.get(sample)}, ${role === sample ? "" : `${role}, `}${status}`);
+  const describe = ({ sample, role, status }) => {
+    if (role === "proband") return role;
+    const isOnlyOne = members.filter((member) => member.role === role).length === 1;
+    return isOnlyOne ? `${role}, ${status}` : `${role} ${SHORT_NAMES.get(sample)}, ${status}`;
+  };
   const cell = (row) => members.map((member) => {
     const call = callOf(row, member.sample);
     return call && callLine(describe(member), call);
@@ -80,7 +91,7 @@ function columnsFor({ rows, members }, isNarrow, showsCarriers) {
   const labNames = inputs.filter((field) => field.isName);
   const further = inputs.filter((field) => !field.isName).slice(0, MOST_STACKED);
   const hasFamily = members.length > 0;
-  const room = isNarrow ? 3 : 4;
+  const room = isNarrow ? MEMBER_COLUMNS.narrow : MEMBER_COLUMNS.wide;
 
   // A row with no answer has only the lab's words for a name.
   const asListed = { cell: (row) => row.problem && labNames.map((field) => field.cell(row)) };

@@ -27,7 +27,7 @@ function viewOf(shortlist, { rows, transcripts }) {
   let order = 0;
   const genes = shortlist.genes.map(({ rank, panelModes, findings }) => findings.map((finding) => {
     const row = rows[finding.row];
-    const cautions = finding.cautions?.map((wording) => shortlist.wordings[wording]);
+    const cautions = (finding.cautions ?? []).map((wording) => shortlist.wordings[wording]);
     row.finding = { ...finding, rank, panelModes, cautions, matches: shortlist.matches[finding.disease] };
     row.order = order++;
     return row;
@@ -36,14 +36,19 @@ function viewOf(shortlist, { rows, transcripts }) {
 }
 
 function shortlistsOfList(view) {
-  const ranked = view.genes.flat();
-  const toward = (direction) => ranked.filter((row) => row.direction === direction).map((row) => [row]);
-  const lead = (direction) => `ClinVar's verdict or, without one, the suggested criteria point toward ${direction}. The strongest come first.`;
-  const common = { pageSize: 10, noun: "Variants" };
-  return [
-    { ...common, id: "pathogenic", short: "Toward pathogenic", title: "Most evidence toward pathogenic", lead: lead("pathogenic"), genes: toward("pathogenic") },
-    { ...common, id: "benign", short: "Toward benign", title: "Most evidence toward benign", lead: lead("benign"), genes: toward("benign").reverse() },
-  ];
+  const toward = (direction, rows) => ({
+    id: direction,
+    short: `Toward ${direction}`,
+    title: `Most evidence toward ${direction}`,
+    lead: `The model, PVS1, ClinVar and the frequency together give these a point or more toward ${direction}. The strongest come first.`,
+    genes: rows
+      .filter(({ finding }) => finding.direction === direction)
+      .sort((a, b) => Math.abs(b.finding.ownEvidence) - Math.abs(a.finding.ownEvidence))
+      .map((row) => [row]),
+    pageSize: 10,
+    noun: "Variants",
+  });
+  return [toward("pathogenic", view.genes.flat()), toward("benign", view.genes.flat().reverse())];
 }
 
 function shortlistsOfProband(view) {
@@ -64,9 +69,9 @@ function caseFacts({ members, terms, checks, rows }) {
   if (settings.listColumns.length) {
     const count = (test) => whole(rows.filter(test).length);
     return [
-      fact("Toward pathogenic", count((row) => row.direction === "pathogenic")),
-      fact("Toward benign", count((row) => row.direction === "benign")),
-      fact("Neither way", count((row) => row.direction === "neither")),
+      fact("Toward pathogenic", count((row) => row.finding?.direction === "pathogenic")),
+      fact("Toward benign", count((row) => row.finding?.direction === "benign")),
+      fact("Neither way", count((row) => row.finding?.direction === "neither")),
       rows.some((row) => row.problem) && fact("No answer", button(count((row) => row.problem), () => searchFor("no answer"), { class: "more" })),
     ];
   }
@@ -113,6 +118,7 @@ async function chooseProband(rowData) {
 /** Indexes what each row shows in any table, and the names that it has without showing them. */
 function newSearch(view) {
   const fields = new Set([...columnsFor(view, false, true), ...columnsFor(view, false, false)].flatMap((column) => column.fields));
+  if (view.members.length > MEMBER_COLUMNS.narrow) fields.add(familyField(view.members));
   const textsOfRow = (row) => [
     ...textsOf([...fields].map((field) => field.cell(row))),
     ...carriersOf(row).map((call) => call.sample),

@@ -46,7 +46,7 @@ class Table {
   /** Makes the table. On paper, its head says on every page what it holds and in which order. */
   table(description, bodies) {
     const running = html("th", { colspan: this.columns.length }, `${settings.title} · ${description}`);
-    const headings = this.columns.map((column) => html("th", { scope: "col", class: column.name, "aria-sort": this.sortOf?.(column) }, this.heading(column), column.subtitle));
+    const headings = this.columns.map((column) => html("th", { scope: "col", class: column.name, title: column.tooltip, "aria-sort": this.sortOf?.(column) }, this.heading(column), column.subtitle));
     return html("table", { class: this.view.genes.length > 999 ? "list long" : "list" },
       html("colgroup", {}, this.columns.map(({ name }) => html("col", { class: name }))),
       html("thead", {}, html("tr", { class: "running on-paper" }, running), html("tr", {}, headings)),
@@ -144,15 +144,20 @@ class AllRows extends Table {
     this.sorted = keyed.map(({ row }) => row);
   }
 
+  /** A lab's column or a sample may share its title with one of ours, and so has a key. */
+  isSortedBy(field) {
+    return (field.key ?? field.title) === (this.sortedBy.key ?? this.sortedBy.title);
+  }
+
   sortOf(column) {
-    if (!column.fields.some(({ title }) => title === this.sortedBy.title)) return null;
+    if (!column.fields.some((field) => this.isSortedBy(field))) return null;
     return this.descends ? "descending" : "ascending";
   }
 
   /** A browser repeats no button on later printed pages, so paper gets the title as text. */
   heading(column) {
     const buttons = column.fields.filter((field) => field.value).map((field) => {
-      const isSorted = field.title === this.sortedBy.title;
+      const isSorted = this.isSortedBy(field);
       const sortByField = () => {
         Object.assign(this, { sortedBy: field, isReversed: isSorted && !this.isReversed, first: 0 });
         this.sort();
@@ -181,6 +186,7 @@ class AllRows extends Table {
     replaceContent(this.section,
       html("h2", {}, this.searchStatus ? "Search results " : "All variants ", span("count", count)),
       html("p", { class: "lead", role: "status" }, description, this.searchStatus && button("Clear the search", () => searchFor(""))),
+      html("p", { class: "caption" }, settings.leftOut),
       shown.length > 0 && this.table(description, body),
       this.pager(shown.length, this.sorted.length, "Rows"));
   }

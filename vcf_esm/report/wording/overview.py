@@ -3,8 +3,7 @@
 from enum import StrEnum, auto
 
 from vcf_esm.family.results import Outcome
-from vcf_esm.prioritize.candidate import Candidate
-from vcf_esm.prioritize.results import Report, Shortlist
+from vcf_esm.prioritize.results import Part, RankedVariant, Report, Shortlist
 from vcf_esm.report.wording.cautions import omission_words
 from vcf_esm.report.wording.family import check_sentence
 
@@ -17,15 +16,23 @@ class Direction(StrEnum):
     NEITHER = auto()
 
 
-def direction_of(candidate: Candidate) -> Direction:
-    """Say which way the evidence points: by ClinVar if it has a verdict, else by the suggested criteria."""
-    clinvar = candidate.site.external.clinvar
-    if clinvar and clinvar.supports_pathogenic:
+def own_evidence(variant: RankedVariant) -> float:
+    """Sum the parts of a listed variant's score that are evidence about the variant itself."""
+    points = variant.score - variant.parts.get(Part.PHENOTYPE, 0)
+    candidate = variant.candidate
+    if candidate.change.score is None or not candidate.reports:
+        # A change that the model cannot judge ranks low, but that is no evidence that it is benign.
+        points -= min(variant.parts.get(Part.EFFECT, 0), 0)
+    return round(points, 2)
+
+
+def direction_of(variant: RankedVariant) -> Direction:
+    """Say which way the evidence points. It takes one point, as much as a supporting criterion gives."""
+    points = own_evidence(variant)
+    if points >= 1:
         return Direction.PATHOGENIC
-    if (clinvar and clinvar.is_benign) or candidate.evidence_points < 0:
+    if points <= -1:
         return Direction.BENIGN
-    if candidate.evidence_points > 0:
-        return Direction.PATHOGENIC
     return Direction.NEITHER
 
 
