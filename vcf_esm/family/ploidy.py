@@ -82,7 +82,7 @@ def _against_ploidy(
     call: Call, chromosome: Chromosome, sex: Sex | None, alt: str, kind: StructuralType | None
 ) -> Call:
     normal = normal_copies(chromosome, sex)
-    if normal == 1 and call.zygosity in (HALF_CALL, HET_OR_HOM):
+    if normal == 1 and call.zygosity in (HOMOZYGOUS, HALF_CALL, HET_OR_HOM):
         call = call._replace(zygosity=HEMIZYGOUS)
     if kind is None or chromosome is Chromosome.MT:
         return call
