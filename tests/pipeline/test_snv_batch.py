@@ -13,8 +13,8 @@ from vcf_esm import Reference, Rules, Scorer, Sensitivity, annotate, export
 from vcf_esm.commands.alignments import import_alignments
 from vcf_esm.method.matrix import AMINO_ACIDS
 from vcf_esm.method.tiling import windows
-from vcf_esm.pipeline.snv_batch import PlacedSnvs
-from vcf_esm.pipeline.snv_fields import SnvAnnotator
+from vcf_esm.pipeline.snvs.batch import PlacedSnvs
+from vcf_esm.pipeline.snvs.fields import SnvAnnotator
 from vcf_esm.scoring.matrices import stored_kind
 from vcf_esm.scoring.store import Row
 

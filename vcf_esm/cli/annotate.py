@@ -13,7 +13,9 @@ from vcf_esm.cli import options
 from vcf_esm.cli.groups import PanelOptions, ReferenceOptions, RulesOptions, ScorerOptions, WorkOptions
 from vcf_esm.errors import UsageError
 
-Threads = Annotated[int, Option(min=1, max=256, metavar="N", help="Threads for compressed input and output.")]
+Threads = Annotated[
+    int, Option(min=1, max=256, metavar="N", help="Cores that share the work on a large input.")
+]
 
 
 def annotate(

@@ -8,6 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from vcf_esm.base.files import StrPath, refuse_overwriting
+from vcf_esm.base.memory import rare_collection
 from vcf_esm.pipeline.annotator import Annotator, MissHandler
 from vcf_esm.pipeline.csq import CsqEditor, MergeCounts
 from vcf_esm.pipeline.finder import RecordFinder
@@ -101,7 +102,7 @@ class _Pass:
 
     def write_to(self, write: Write) -> None:
         annotator, finder = self._annotator, self._finder
-        with self._misses, self._job:
+        with self._misses, self._job, rare_collection():
             write_annotated(
                 write, annotator, self._header, declarations(annotator.scorer.scores), self._texts()
             )

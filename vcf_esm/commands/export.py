@@ -9,6 +9,7 @@ import numpy as np
 
 from vcf_esm.base.arrays import Ints, letters_of
 from vcf_esm.base.files import StrPath, refuse_overwriting
+from vcf_esm.base.memory import rare_collection
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.effects.spans import SPLICE_SITE, splice_sites
 from vcf_esm.pipeline.annotator import Annotator
@@ -16,8 +17,8 @@ from vcf_esm.pipeline.entry import GeneEntries, MappedRecord
 from vcf_esm.pipeline.limits import Limits, files_among, refuse_limits_on_alleles
 from vcf_esm.pipeline.mapper import Mapper
 from vcf_esm.pipeline.output import write_annotated
-from vcf_esm.pipeline.snv_batch import PlacedSnvs, Snvs
-from vcf_esm.pipeline.snv_fields import SnvAnnotator
+from vcf_esm.pipeline.snvs.batch import PlacedSnvs, Snvs
+from vcf_esm.pipeline.snvs.fields import SnvAnnotator
 from vcf_esm.pipeline.workers import SharedJob
 from vcf_esm.reference.index import CONTIG_SHIFT
 from vcf_esm.reference.intervals import Interval, merge
@@ -72,7 +73,7 @@ def export(
         _score_panel(annotator)
         exons = _coding_exons(annotator.mapper)
         fields = [line for line in declarations(scorer.scores) if declared_id(line, "INFO") != JOINT_KEY]
-        with SharedJob(annotator, _PartWriter, threads) as job:
+        with SharedJob(annotator, _PartWriter, threads) as job, rare_collection():
             write_annotated(
                 write, annotator, _header(annotator.mapper, list(exons)), fields, texts(job, exons)
             )
@@ -173,7 +174,7 @@ class _PartWriter:
 
 
 def _has_answer(gene: GeneEntries) -> bool:
-    """Say whether an entry has a score or needs none, as a lost stop or a splice site that infers no loss."""
+    """Say whether some entry has a score, or needs none: a lost stop, or a splice site that loses nothing."""
     if not gene.requested:
         return False
     for entry in gene.entries:

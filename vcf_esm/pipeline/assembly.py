@@ -71,44 +71,34 @@ class _Tally:
 
 
 class AssemblyCheck:
-    """Every coding record's REF is checked, and a sample of the others wherever the index has the sequence.
+    """Compares a VCF's header and REFs with the reference.
 
+    Every coding record's REF is checked, and a sample of the others wherever the index has the sequence.
     chrM is judged apart, because that of hg19 is another sequence in files that are otherwise right.
     """
 
     def __init__(self, header: Header, index: TranscriptIndex, name: str) -> None:
         self._index, self._name = index, name
-        self._coding, self._mitochondrial = _Tally("coding records"), _Tally("coding records")
+        self._coding = _Tally("coding records")
+        self._mitochondrial = _Tally("coding records")
         self._sampled = _Tally("records in and near genes")
         self._refs_sampled = 0
-        about, lengths = index.about, header.contig_lengths()
+        lengths = header.contig_lengths()
         self._declared = assembly_of({canonical_name(contig): length for contig, length in lengths.items()})
-        self._named = None if self._declared else _other_assembly_named(header, about.assembly)
+        """The assembly whose contig lengths the header has."""
+        self._named = None if self._declared else _other_assembly_named(header, index.about.assembly)
+        """Failing that, another assembly than ours that the file names."""
         self._odd_length = ""
         self.other_mitochondria: set[str] = set()
         """The VCF's names for mitochondrial sequences of another length than the reference's."""
-        for written, length in lengths.items():
-            contig = canonical_name(written)
-            if length == about.lengths.get(contig, length) or contig not in about.coding_contigs:
-                continue
-            evidence = (
-                f"its header gives {written} a length of {length:,}, "
-                f"and {about.genome} has {about.lengths[contig]:,}"
-            )
-            if contig == MITOCHONDRION:
-                if length > about.lengths[contig] + 1:
-                    self.other_mitochondria.add(written)
-            elif assembly_of({contig: length}):
-                raise self._fault(evidence)
-            else:
-                # PLINK writes the last record's position, plus 1.
-                self._odd_length = evidence
-        if self._declared and about.assembly not in (None, self._declared):
+        for contig, length in lengths.items():
+            self._check_length(contig, length)
+        if self._declared and index.about.assembly not in (None, self._declared):
             # The reference may hold only other chromosomes than those with a length.
             raise self._fault("its header gives the contigs that assembly's lengths")
 
     def see_contig(self, written: str) -> None:
-        """An accession's version names an assembly too."""
+        """Note a contig of the records, since an accession's version names an assembly too."""
         if not self._declared and written.startswith("NC_"):
             self._named = self._named or other_assembly(written, self._index.about.assembly)
 
@@ -143,12 +133,10 @@ class AssemblyCheck:
             self._judge_coding()
 
     def conclude(self) -> None:
+        """Refuse the file if what has been seen puts it on another assembly."""
         self._judge_coding()
         coding, sampled = self._coding, self._sampled
-        is_cleared = coding.matches >= _FEWEST_MISMATCHES and not coding.is_doubtful
-        doubt = (
-            "" if is_cleared else next((str(tally) for tally in (sampled, coding) if tally.is_doubtful), "")
-        )
+        doubt = self._doubt()
         if self._named and (doubt or coding.matches + sampled.matches < _MATCHES_THAT_CLEAR_A_NAME):
             unproven = "too few REFs can be checked to show that the name is stale (if it is, correct it)"
             raise self._fault(f"it names {self._named}, and {doubt or unproven}")
@@ -159,7 +147,7 @@ class AssemblyCheck:
 
     @property
     def notes(self) -> list[str]:
-        """For a run that was not refused."""
+        """The warnings for a file that was not refused."""
         if self._named:
             return [
                 f"{self._name} names {self._named}, but its REFs are those of {self._index.about.assembly}."
@@ -167,6 +155,30 @@ class AssemblyCheck:
         if self._sampled.is_doubtful and self._sampled.mismatches > self._coding.mismatches:
             return [f"{self._sampled}. Is {self._name} on another assembly?"]
         return []
+
+    def _check_length(self, written: str, length: int) -> None:
+        about, contig = self._index.about, canonical_name(written)
+        if contig not in about.coding_contigs or length == about.lengths[contig]:
+            return
+        if contig == MITOCHONDRION:
+            if length > about.lengths[contig] + 1:
+                self.other_mitochondria.add(written)
+            return
+        ours = about.lengths[contig]
+        evidence = f"its header gives {written} a length of {length:,}, and {about.genome} has {ours:,}"
+        if assembly_of({contig: length}):
+            raise self._fault(evidence)
+        # A length of no known assembly proves little: PLINK writes the last record's position, plus 1.
+        self._odd_length = evidence
+
+    def _doubt(self) -> str:
+        """Describe the REFs that cast doubt on the assembly, unless enough coding ones match."""
+        if self._coding.matches >= _FEWEST_MISMATCHES and not self._coding.is_doubtful:
+            return ""
+        for tally in (self._sampled, self._coding):
+            if tally.is_doubtful:
+                return str(tally)
+        return ""
 
     def _judge_coding(self) -> None:
         if self._coding.is_too_many:
@@ -179,11 +191,13 @@ class AssemblyCheck:
 
     def _fault(self, evidence: str) -> WrongAssemblyError:
         ours, theirs = self._index.about.assembly, self._declared or self._named
-        other = "GRCh38" if ours == "GRCh37" else "GRCh37"
         if theirs and theirs != ours:
             likely = f"The VCF is on {theirs}"
         elif ours:
-            likely = f"The VCF may be on {other}" + (", whatever its header says" if theirs else "")
+            other = "GRCh38" if ours == "GRCh37" else "GRCh37"
+            likely = f"The VCF may be on {other}"
+            if theirs:
+                likely += ", whatever its header says"
         else:
             likely = "The VCF's assembly is unknown"
         return WrongAssemblyError(
@@ -193,12 +207,21 @@ class AssemblyCheck:
 
 
 def _other_assembly_named(header: Header, ours: str | None) -> str | None:
+    """Find an assembly other than ours that the header names, in its reference or its contigs."""
     claims = set()
     for line in header.meta_lines:
         if re.match(r"##(reference|assembly|genome)[\w-]*=", line, re.IGNORECASE):
             # A folder may be named for another assembly than the file in it.
             file_name = line.rpartition("/")[2]
             claims.add(file_name if assemblies_named(file_name) else line)
-        elif contig := declared_id(line, "contig"):
-            claims.update(re.findall(r"\bassembly=([^,>]*)", line), [contig] * contig.startswith("NC_"))
-    return next(filter(None, (other_assembly(claim, ours) for claim in sorted(claims))), None)
+            continue
+        contig = declared_id(line, "contig")
+        if contig:
+            claims.update(re.findall(r"\bassembly=([^,>]*)", line))
+            if contig.startswith("NC_"):
+                claims.add(contig)
+    for claim in sorted(claims):
+        other = other_assembly(claim, ours)
+        if other:
+            return other
+    return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from vcf_esm.base.text import counted, printable
 from vcf_esm.effects.terms import ChangeKind
@@ -62,68 +63,55 @@ class MergeCounts:
 
 
 class CsqEditor:
-    """Removes what an earlier run merged and, if asked to, merges anew."""
+    """Removes the subfields that an earlier run merged and, if asked to, merges ours anew."""
 
     def __init__(self, header: Header, encoder: Encoder, merge: bool) -> None:
-        listed = {key: header.subfields(key) or [] for key in header.info_lines if key not in OWN_KEYS}
-        self.fields = {
-            key: names
-            for key, names in listed.items()
-            if {"Allele", "Feature"} <= set(names) and (merge or any(n.startswith(PREFIX) for n in names))
-        }
-        """The subfields of each field to edit."""
-        if merge and not self.fields:
-            raise UsageError("--merge-csq needs VEP's output as VCF, with Allele and Feature in its entries")
-        for key, names in self.fields.items():
-            if merge and not {"Amino_acids", "Protein_position"} <= set(names) and "HGVSp" not in names:
-                raise UsageError(f"--merge-csq needs HGVSp, or Protein_position and Amino_acids, in {key}")
+        self.fields = _fields_to_edit(header, merge)
+        """The names of the subfields of each field to edit."""
         self._encoder = encoder
-        merged = [(place, key) for place, key in enumerate(encoder.subfields) if merge and key not in _IN_VEP]
-        self._places, self._added = [place for place, _ in merged], [PREFIX + key for _, key in merged]
-        self._kept = {
-            key: [place for place, name in enumerate(names) if not name.startswith(PREFIX)]
-            for key, names in self.fields.items()
-        }
+        self._merged = [key for key in encoder.subfields if merge and key not in _IN_VEP]
+        self._merged_places = [encoder.subfields.index(key) for key in self._merged]
+        self._kept_places: dict[str, list[int]] = {}
+        for key, names in self.fields.items():
+            self._kept_places[key] = [
+                place for place, name in enumerate(names) if not name.startswith(PREFIX)
+            ]
 
     def edit_header(self, header: Header) -> Header:
         for key, names in self.fields.items():
-            header = header.with_subfields(key, [names[place] for place in self._kept[key]] + self._added)
+            kept = [names[place] for place in self._kept_places[key]]
+            header = header.with_subfields(key, kept + [PREFIX + name for name in self._merged])
         return header
 
     def edit(self, record: Record, results: list[AlleleResult], counts: MergeCounts) -> None:
-        merged: set[int] = set()
+        """Edit VEP's entries in a record, given the results of its coding alleles."""
+        merged_alleles: set[int] = set()
         features = []
         for key, names in self.fields.items():
-            if (text := record.value(key) or ".") == ".":
+            rows = _rows_of(record.value(key), len(names))
+            if not rows:
                 continue
-            rows = [entry.split("|") for entry in text.split(",")]
-            rows = [values + [""] * (len(names) - len(values)) for values in rows]
-            added = [[""] * len(self._added)] * len(rows)
-            if self._added and results:
-                entries = [dict(zip(names, values, strict=False)) for values in rows]
+            ours = [[""] * len(self._merged)] * len(rows)
+            if self._merged and results:
+                entries = [dict(zip(names, row, strict=False)) for row in rows]
                 features += [entry["Feature"] for entry in entries]
                 for row, allele, isoform in self._matches(record, results, entries, counts):
-                    cells = self._encoder.subfield_texts(allele, isoform)
-                    added[row] = [cells[place] for place in self._places]
-                    merged.add(allele.number)
-            edited = (
-                [*(values[place] for place in self._kept[key]), *values[len(names) :], *scores]
-                for values, scores in zip(rows, added, strict=True)
-            )
-            record.replace_value(key, ",".join(map("|".join, edited)))
-        for allele in results if self._added else ():
-            if allele.change and allele.change.kind in _TERMS:
-                counts.changing_alleles += 1
-                counts.missed_alleles += allele.number not in merged
-                if allele.number not in merged and not counts.first_miss:
-                    theirs = printable(", ".join(features[:3])) or "no entry"
-                    place = f"{record.contig}:{record.position}"
-                    counts.first_miss = f"At {place}, VEP has {theirs} and vcf-esm has {allele.transcript}"
+                    subfields = self._encoder.subfield_texts(allele, isoform)
+                    ours[row] = [subfields[place] for place in self._merged_places]
+                    merged_alleles.add(allele.number)
+            record.replace_value(key, ",".join(map(partial(self._edited_entry, key), rows, ours)))
+        if self._merged:
+            _count_missed_alleles(record, results, merged_alleles, features, counts)
+
+    def _edited_entry(self, key: str, theirs: list[str], ours: list[str]) -> str:
+        kept = [theirs[place] for place in self._kept_places[key]]
+        undeclared = theirs[len(self.fields[key]) :]
+        return "|".join([*kept, *undeclared, *ours])
 
     def _matches(
         self, record: Record, results: list[AlleleResult], entries: list[dict[str, str]], counts: MergeCounts
     ) -> Iterator[tuple[int, AlleleResult, IsoformResult]]:
-        """Each of VEP's entries, by its place, with the one of ours that describes the same change."""
+        """Pair each of VEP's entries, by its place, with the one of ours that describes the same change."""
         labels = {entry["Allele"].upper() for entry in entries}
         numbers_by_label = alts_by_label(record.ref, record.alts, labels, guess=True)
         ours: dict[str, list[tuple[AlleleResult, IsoformResult]]] = {}
@@ -141,12 +129,54 @@ class CsqEditor:
             agreeing = [(allele, isoform) for allele, isoform in candidates if _same_change(isoform, vep)]
             if len(agreeing) == 1:
                 yield row, *agreeing[0]
-            else:
-                counts.disagreeing_entries += any(isoform.kind in _TERMS for _, isoform in candidates)
+            elif any(isoform.kind in _TERMS for _, isoform in candidates):
+                counts.disagreeing_entries += 1
+
+
+def _fields_to_edit(header: Header, merge: bool) -> dict[str, list[str]]:
+    """Find VEP's fields, or without `merge` only those that hold an earlier run's subfields."""
+    fields = {}
+    for key in header.info_lines:
+        names = header.subfields(key) or []
+        is_veps = key not in OWN_KEYS and "Allele" in names and "Feature" in names
+        if not is_veps:
+            continue
+        has_protein_change = "HGVSp" in names or ("Amino_acids" in names and "Protein_position" in names)
+        if merge and not has_protein_change:
+            raise UsageError(f"--merge-csq needs HGVSp, or Protein_position and Amino_acids, in {key}")
+        if merge or any(name.startswith(PREFIX) for name in names):
+            fields[key] = names
+    if merge and not fields:
+        raise UsageError("--merge-csq needs VEP's output as VCF, with Allele and Feature in its entries")
+    return fields
+
+
+def _rows_of(value: str | None, subfields: int) -> list[list[str]]:
+    """Split a field into its entries' subfields. A short entry is padded."""
+    if not value or value == ".":
+        return []
+    rows = [entry.split("|") for entry in value.split(",")]
+    return [row + [""] * (subfields - len(row)) for row in rows]
+
+
+def _count_missed_alleles(
+    record: Record, results: list[AlleleResult], merged: set[int], features: list[str], counts: MergeCounts
+) -> None:
+    for allele in results:
+        if not allele.change or allele.change.kind not in _TERMS:
+            continue
+        counts.changing_alleles += 1
+        if allele.number in merged:
+            continue
+        counts.missed_alleles += 1
+        if not counts.first_miss:
+            theirs = printable(", ".join(features[:3])) or "no entry"
+            place = f"{record.contig}:{record.position}"
+            counts.first_miss = f"At {place}, VEP has {theirs} and vcf-esm has {allele.transcript}"
 
 
 def _same_change(change: IsoformResult, vep: dict[str, str]) -> bool:
-    """Whether VEP, which may have read another release of the transcript, found the same mutant protein."""
+    """Say whether VEP found the same mutant protein. It may have read another release of the transcript."""
     terms = set(vep.get("Consequence", "").split("&")) - {""}
     if change.kind not in _TERMS:
         shared = terms & _INFERRED_TERMS & set(change.consequence.split("&"))
@@ -157,15 +187,19 @@ def _same_change(change: IsoformResult, vep: dict[str, str]) -> bool:
     # With --gtf, VEP misreads the 3' UTR of the minus strand, and so where a new frame ends.
     if described.partition("fs")[:2] == change.protein.partition("fs")[:2]:
         return True
-    place = re.match(r"(\d{1,9})(?:-(\d{1,9}))?", vep.get("Protein_position", ""))
-    if (
-        not place
-        or "/" not in vep.get("Amino_acids", "")
-        or (described and change.kind is ChangeKind.FRAMESHIFT)
-    ):
+    if described and change.kind is ChangeKind.FRAMESHIFT:
         return False
-    removed, added = (side.replace("-", "") for side in vep["Amino_acids"].split("/")[:2])
-    start = int(place[1]) - 1 if removed else int(place[1])
+    return _same_residues(change, vep)
+
+
+def _same_residues(change: IsoformResult, vep: dict[str, str]) -> bool:
+    """Compare by VEP's Protein_position and Amino_acids, which it does not shift along a repeat."""
+    place = re.match(r"\d{1,9}", vep.get("Protein_position", ""))
+    if not place or "/" not in vep.get("Amino_acids", ""):
+        return False
+    removed, added = vep["Amino_acids"].replace("-", "").split("/")[:2]
+    # An insertion's position is that of the residue before it.
+    start = int(place[0]) - 1 if removed else int(place[0])
     protein = change.sequence + "*"
     if not protein.startswith(removed, start):
         return False
@@ -174,6 +208,5 @@ def _same_change(change: IsoformResult, vep: dict[str, str]) -> bool:
     theirs = protein[:start] + added + protein[start + len(removed) :]
     if change.kind is ChangeKind.STOP_GAINED:
         return start <= change.residue <= theirs.find("*") < start + len(added)
-    return (
-        theirs == protein[: change.residue] + change.added + protein[change.residue + len(change.removed) :]
-    )
+    ours = protein[: change.residue] + change.added + protein[change.residue + len(change.removed) :]
+    return theirs == ours

@@ -13,7 +13,8 @@ OUT_OF_TIME = (
     "The scores so far are stored, and the same command goes on from them."
 )
 _SECONDS_WORTH_SHORTENING = 60
-_LEAST_SAVING = 0.9
+# An option is suggested only if it leaves less than this share of the work.
+_SHARE_WORTH_SUGGESTING = 0.9
 
 
 def carry_out(
@@ -21,7 +22,7 @@ def carry_out(
 ) -> tuple[int, list[str]]:
     """Say what the model has to do and what would shorten it, and then do it.
 
-    Returns its residues, and the warnings that were given.
+    Returns the number of its residues, and the warnings that were given.
     """
     plan = scorer.missing(plan)
     job = scorer.job(plan)
@@ -42,23 +43,29 @@ def carry_out(
 
 
 def _shortcuts(plan: Plan, job: Job, scorer: Scorer, limits: Limits) -> Iterator[str]:
-    """Each line adds an option to the one above, so the last is the quickest run."""
-    if (seconds := scorer.seconds_for(job)) < _SECONDS_WORTH_SHORTENING:
+    """Suggest options that would shorten the job. Each line adds one, so the last is the quickest run."""
+    seconds = scorer.seconds_for(job)
+    if seconds < _SECONDS_WORTH_SHORTENING:
         return
     options: dict[str, Callable[[Priority], bool]] = {}
     if plan.has_frequencies:
-        options[f"--max-frequency {COMMON:g}"] = lambda why: not why.is_common
+        options[f"--max-frequency {COMMON:g}"] = lambda priority: not priority.is_common
     elif limits.get("max_frequency") is None and plan.has_frequencies is not None:
         yield f"With population frequencies in the VCF, --max-frequency {COMMON:g} would spare most of that."
-    options["--isoforms reporting"] = lambda why: not why.is_not_reporting
-    given = []
+    options["--isoforms reporting"] = lambda priority: not priority.is_not_reporting
+
+    suggested = []
     for option, is_kept in options.items():
-        narrower = plan.for_reasons(is_kept)
-        if (shorter := scorer.job(narrower)).residues < _LEAST_SAVING * job.residues:
-            plan, job, seconds = narrower, shorter, scorer.seconds_for(shorter)
-            given.append(option)
-            yield f"With {' '.join(given)}: {job.residues:,} residues, about {duration(seconds)}."
-    if scorer.precision != "int8" and (quicker := scorer.seconds_for(job, "int8")) < _LEAST_SAVING * seconds:
-        yield f"With {' '.join([*given, '--precision int8'])}: about {duration(quicker)}."
+        smaller_plan = plan.for_reasons(is_kept)
+        smaller_job = scorer.job(smaller_plan)
+        if smaller_job.residues < _SHARE_WORTH_SUGGESTING * job.residues:
+            plan, job = smaller_plan, smaller_job
+            seconds = scorer.seconds_for(job)
+            suggested.append(option)
+            yield f"With {' '.join(suggested)}: {job.residues:,} residues, about {duration(seconds)}."
+    if scorer.precision != "int8":
+        seconds_in_int8 = scorer.seconds_for(job, "int8")
+        if seconds_in_int8 < _SHARE_WORTH_SUGGESTING * seconds:
+            yield f"With {' '.join([*suggested, '--precision int8'])}: about {duration(seconds_in_int8)}."
     if limits.get("time_limit") is None:
         yield "--time-limit stops the model early, after the work that matters most, and writes every record."

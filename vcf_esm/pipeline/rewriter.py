@@ -16,9 +16,9 @@ from vcf_esm.pipeline.entry import Joint, MappedRecord, isoform_result
 from vcf_esm.pipeline.finder import Verdict, map_candidate, verdict_on
 from vcf_esm.pipeline.joint import with_joint_changes
 from vcf_esm.pipeline.mapper import LAST_POSITION, SNVS
-from vcf_esm.pipeline.snv_batch import PlacedSnvs, Snvs
-from vcf_esm.pipeline.snv_fields import SnvAnnotator
-from vcf_esm.pipeline.snv_pairs import CodonPairs
+from vcf_esm.pipeline.snvs.batch import PlacedSnvs, Snvs
+from vcf_esm.pipeline.snvs.fields import SnvAnnotator
+from vcf_esm.pipeline.snvs.pairs import CodonPairs
 from vcf_esm.pipeline.stretches import Candidate
 from vcf_esm.pipeline.summary import AlleleCounts
 from vcf_esm.reference.index import CONTIG_SHIFT

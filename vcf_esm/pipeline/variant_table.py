@@ -64,15 +64,14 @@ class Skipped(NamedTuple):
 
 
 def read_proteins(path: StrPath) -> dict[str, str]:
-    """Sequences by the first word of their header.
+    """Read a FASTA's sequences, by the first word of their header.
 
     UniProt's `sp|P04637|P53_HUMAN ... GN=TP53` is also `P04637`, and `TP53` if no other entry is.
     """
     proteins: dict[str, str] = {}
     by_gene: dict[str, set[str]] = {}
-    preamble, *records = re.split(
-        r"^[ \t]*>", re.sub(r"(?m)^[;#].*$", "", read_text(path)), flags=re.MULTILINE
-    )
+    without_comments = re.sub(r"(?m)^[;#].*$", "", read_text(path))
+    preamble, *records = re.split(r"(?m)^[ \t]*>", without_comments)
     if preamble.strip() or not records:
         raise MalformedInputError(f"{path} is not a FASTA file: it must start with a '>' line")
     for record in records:
@@ -82,14 +81,17 @@ def read_proteins(path: StrPath) -> dict[str, str]:
             sequence = _sequence(lines)
         except ValueError as error:
             raise MalformedInputError(f"{path}: protein '{name}' {error}") from None
-        for alias in {name, re.sub(r"^(?:sp|tr)\|([^|]+)\|.*", r"\1", name)}:
+        accession = re.sub(r"^(?:sp|tr)\|([^|]+)\|.*", r"\1", name)
+        for alias in {name, accession}:
             if proteins.setdefault(alias, sequence) != sequence:
                 raise MalformedInputError(f"{path} has two different proteins named '{alias}'")
-        if gene := re.match(r"sp\|\w+\|.* GN=(\S+)", header):
+        gene = re.match(r"sp\|\w+\|.* GN=(\S+)", header)
+        if gene:
             by_gene.setdefault(gene[1], set()).add(sequence)
-    return proteins | {
-        gene: min(own) for gene, own in by_gene.items() if len(own) == 1 and gene not in proteins
-    }
+    for symbol, sequences in by_gene.items():
+        if len(sequences) == 1:
+            proteins.setdefault(symbol, sequences.pop())
+    return proteins
 
 
 def read_variant_table(source: StrPath | TableFile) -> Table:
@@ -106,25 +108,28 @@ def read_variant_table(source: StrPath | TableFile) -> Table:
 
 
 def holds_sequences(file: TableFile) -> bool:
-    """Whether a file is a table of protein variants that needs no FASTA."""
+    """Say whether a file is a table of protein variants that needs no FASTA."""
     table = file.find(lambda keys: not keys.isdisjoint((*_WILD_TYPES, *_MUTANTS)))
     return table is not None and has_sequences(table) and has_changes(table)
 
 
 def has_changes(table: Table) -> bool:
-    return bool(_change_title(table)) or all(map(table.has, SPAN)) or any(map(table.has, _MUTANTS))
+    return bool(_change_title(table)) or _has_span(table) or _has_mutants(table)
 
 
 def has_sequences(table: Table) -> bool:
-    """Whether the table can be scored without a FASTA."""
-    return any(map(table.has, _WILD_TYPES)) or (table.has("mutant") and any(map(table.has, _MUTANTS)))
+    """Say whether the table can be scored without a FASTA."""
+    return any(map(table.has, _WILD_TYPES)) or (table.has("mutant") and _has_mutants(table))
 
 
 def written_changes(table: Table) -> Iterator[tuple[str, ...]]:
-    """Each row's change alone, or else its cells of `SPAN`."""
-    spans = map(table.column, SPAN) if all(map(table.has, SPAN)) else ()
+    """Give each row's change as it is written: in one cell, or else in the three of `SPAN`."""
+    spans = map(table.column, SPAN) if _has_span(table) else ()
     for change, *span in zip(_cells(table, [_change_title(table)]), *spans, strict=True):
-        yield tuple(span) if any(span) and not change else (change,)
+        if any(span) and not change:
+            yield tuple(span)
+        else:
+            yield (change,)
 
 
 def parse_change(cells: tuple[str, ...]) -> tuple[Replacement, ...]:
@@ -139,12 +144,12 @@ def parse_change(cells: tuple[str, ...]) -> tuple[Replacement, ...]:
 
 
 def protein_names(table: Table) -> list[str]:
-    """The best name that each row has for its protein; empty if it has none."""
+    """Give the best name that each row has for its protein; empty if it has none."""
     return [names[0] if names else "" for names in _names(table)]
 
 
 def table_variants(table: Table, proteins: Mapping[str, str]) -> list[ProteinVariant | Skipped]:
-    """Each row's variant, checked against its protein.
+    """Read each row's variant, and check it against its protein.
 
     A fault stops a table in our own layout, which its user can mend. A downloaded one only loses that row,
     or all of a protein's rows if most are at odds with it: the rest then agree by chance.
@@ -152,17 +157,8 @@ def table_variants(table: Table, proteins: Mapping[str, str]) -> list[ProteinVar
     finder = _ProteinFinder(proteins)
     columns = _names(table), written_changes(table), _cells(table, _WILD_TYPES), _cells(table, _MUTANTS)
     rows = [_row_variant(finder, *cells) for cells in zip(*columns, strict=True)]
-    agreement: Counter[str] = Counter()
-    for protein, variant in rows:
-        if isinstance(variant, ProteinVariant) or variant.reason == _OTHER_NUMBERING:
-            agreement[protein] += 1 if isinstance(variant, ProteinVariant) else -1
-    variants = [
-        Skipped(_OTHER_NUMBERING)
-        if isinstance(variant, ProteinVariant) and agreement[protein] < 0
-        else variant
-        for protein, variant in rows
-    ]
-    is_own_layout = _change_title(table) in ("mutant", "") and not any(map(table.has, _MUTANTS))
+    variants = _without_misnumbered_proteins(rows)
+    is_own_layout = _change_title(table) in ("mutant", "") and not _has_mutants(table)
     if is_own_layout or not any(isinstance(variant, ProteinVariant) for variant in variants):
         for row, variant in enumerate(variants):
             if isinstance(variant, Skipped) and variant.fault:
@@ -174,7 +170,7 @@ def table_variants(table: Table, proteins: Mapping[str, str]) -> list[ProteinVar
 
 
 def extended_header(table: Table, columns: Sequence[str]) -> list[str]:
-    """A column that has the name of a new one may hold measurements, so it is renamed, not replaced."""
+    """Add columns to a header. An old column of the same name may hold measurements, so it is renamed."""
     header = list(table.header)
     for place, name in enumerate(header):
         while header[place] in columns or (header[place] != name and header[place] in table.header):
@@ -195,30 +191,46 @@ class _ProteinFinder:
             self._by_key.setdefault(mane.name_key(name), []).append(name)
 
     def find(self, names: list[str]) -> str:
-        """By a name as it is written; else in any version, or as MANE's equal or its gene."""
+        """Find a protein by a name as it is written; else in any version, or as MANE's equal or its gene."""
         if names and names[0] in self._proteins:
             return self._proteins[names[0]]
         for name in names:
-            found = mane.find(name)
-            equals = (
-                [found.refseq_protein, found.refseq, found.ensembl_protein, found.ensembl] if found else []
-            )
-            for alias in [name, *equals, *mane.gene_names(name) * bool(found and found.is_select)]:
-                owns = self._by_key.get(mane.name_key(alias), [])
-                if own := alias if alias in owns else owns[0] if len(owns) == 1 else "":
-                    is_equal = found and found.has(name) and found.has(own)
-                    if mane.versioned(name) and mane.versioned(own) and name != own and not is_equal:
-                        self.other_versions[name] = own
-                    return self._proteins[own]
+            in_mane = mane.find(name)
+            for alias in _aliases(name, in_mane):
+                fasta_name = self._name_in_fasta(alias)
+                if not fasta_name:
+                    continue
+                is_equal = name == fasta_name or (in_mane and in_mane.has(name) and in_mane.has(fasta_name))
+                if mane.versioned(name) and mane.versioned(fasta_name) and not is_equal:
+                    self.other_versions[name] = fasta_name
+                return self._proteins[fasta_name]
         return ""
+
+    def _name_in_fasta(self, alias: str) -> str:
+        """Find the name itself, or else its only version in the FASTA."""
+        versions = self._by_key.get(mane.name_key(alias), [])
+        if alias in versions:
+            return alias
+        return versions[0] if len(versions) == 1 else ""
+
+
+def _aliases(name: str, in_mane: mane.ManeTranscript | None) -> list[str]:
+    """List the names that a protein may have in a FASTA, best first."""
+    if in_mane is None:
+        return [name]
+    aliases = [name, in_mane.refseq_protein, in_mane.refseq, in_mane.ensembl_protein, in_mane.ensembl]
+    if in_mane.is_select:
+        aliases += mane.gene_names(name)
+    return aliases
 
 
 def _row_variant(
     finder: _ProteinFinder, names: list[str], cells: tuple[str, ...], wild_type: str, mutant: str
 ) -> tuple[str, ProteinVariant | Skipped]:
-    """With the protein, if it was found."""
+    """Read a row. Returns its protein, if that was found, and its variant."""
     try:
-        wild_type, mutant = (_sequence(text) if text else "" for text in (wild_type, mutant))
+        wild_type = wild_type and _sequence(wild_type)
+        mutant = mutant and _sequence(mutant)
         # ProteinGym's indels have no name, or the sequence again in its place.
         is_named = not mutant or bool(re.search(r"\d", cells[0]))
         replacements = parse_change(cells) if is_named else ()
@@ -226,51 +238,89 @@ def _row_variant(
         return "", Skipped(str(error))
     except ValueError as error:
         return "", Skipped("not readable", str(error))
+
     if is_named:
         protein = finder.find(names) or wild_type or _reverted(mutant, replacements)
     else:
         protein = wild_type or finder.find(names)
-    if not (protein := protein or ("" if names else finder.only)):
-        fault = f"the FASTA has no protein named '{names[0][:40]}'" if names else "the row names no protein"
-        return "", Skipped(_NO_SUCH_PROTEIN, fault if names else f"{fault}: give a FASTA of just its protein")
+    if not protein and names:
+        return "", Skipped(_NO_SUCH_PROTEIN, f"the FASTA has no protein named '{names[0][:40]}'")
+    protein = protein or finder.only
+    if not protein:
+        return "", Skipped(_NO_SUCH_PROTEIN, "the row names no protein: give a FASTA of just its protein")
+
+    name = names[0] if names else "the protein"
     try:
-        checked = tuple(
-            checked_against(protein, names[0] if names else "the protein", replacement)
-            for replacement in replacements or [Replacement(*difference(protein, mutant))]
-        )
+        replacements = replacements or (Replacement(*difference(protein, mutant)),)
+        checked = tuple(checked_against(protein, name, replacement) for replacement in replacements)
     except ValueError as error:
         return protein, Skipped(_OTHER_NUMBERING, str(error))
     return protein, ProteinVariant(protein, checked)
 
 
+def _without_misnumbered_proteins(
+    rows: list[tuple[str, ProteinVariant | Skipped]],
+) -> list[ProteinVariant | Skipped]:
+    """Skip all of a protein's rows if most of them are at odds with it."""
+    agreement: Counter[str] = Counter()
+    for protein, variant in rows:
+        if isinstance(variant, ProteinVariant):
+            agreement[protein] += 1
+        elif variant.reason == _OTHER_NUMBERING:
+            agreement[protein] -= 1
+    variants: list[ProteinVariant | Skipped] = []
+    for protein, variant in rows:
+        if isinstance(variant, ProteinVariant) and agreement[protein] < 0:
+            variant = Skipped(_OTHER_NUMBERING)
+        variants.append(variant)
+    return variants
+
+
 def _reverted(mutant: str, replacements: tuple[Replacement, ...]) -> str:
-    """The wild type, where a table gives substitutions and the sequence that they make."""
-    if all(len(removed) == 1 and mutant[at : at + 1] == added != "" for at, removed, added in replacements):
-        return ProteinVariant(
-            mutant, tuple(Replacement(at, new, old) for at, old, new in replacements)
-        ).mutant
-    return ""
+    """Work out the wild type, where a table gives substitutions and the sequence that they make."""
+    for index, removed, added in replacements:
+        if len(removed) != 1 or not added or mutant[index : index + 1] != added:
+            return ""
+    reversions = tuple(Replacement(index, added, removed) for index, removed, added in replacements)
+    return ProteinVariant(mutant, reversions).mutant
 
 
 def _sequence(text: str) -> str:
     sequence = "".join(text.split()).upper().removesuffix("*")
-    if odd := re.search(r"[^A-Z*]|^$", sequence):
-        raise ValueError(f"holds {odd[0]!r}" if odd[0] else "is empty")
+    if not sequence:
+        raise ValueError("is empty")
+    odd_letter = re.search(r"[^A-Z*]", sequence)
+    if odd_letter:
+        raise ValueError(f"holds {odd_letter[0]!r}")
     if len(sequence) > MAX_PROTEIN_LENGTH:
         raise ValueError(f"is over the limit of {MAX_PROTEIN_LENGTH:,} residues")
     return sequence.translate(_AMBIGUOUS_AS_UNKNOWN)
 
 
+def _has_span(table: Table) -> bool:
+    return all(map(table.has, SPAN))
+
+
+def _has_mutants(table: Table) -> bool:
+    return any(map(table.has, _MUTANTS))
+
+
 def _cells(table: Table, titles: Iterable[str]) -> list[str]:
-    """Those of the first of these columns that the table has."""
-    title = next((title for title in titles if title and table.has(title)), None)
-    return table.column(title) if title else [""] * len(table.rows)
+    """Get the first of these columns that the table has, or else empty cells."""
+    for title in titles:
+        if title and table.has(title):
+            return table.column(title)
+    return [""] * len(table.rows)
 
 
 def _change_title(table: Table) -> str:
-    if title := next(filter(table.has, _CHANGES[:1] if all(map(table.has, SPAN)) else _CHANGES), ""):
-        return title
-    for title in [] if all(map(table.has, SPAN)) else filter(table.has, _MAYBE_CHANGES):
+    """Find the column that holds the changes. Beside the columns of `SPAN`, only our own title counts."""
+    if _has_span(table):
+        return "mutant" if table.has("mutant") else ""
+    for title in _CHANGES:
+        if table.has(title):
+            return title
+    for title in filter(table.has, _MAYBE_CHANGES):
         for cell in table.column(title):
             with suppress(ValueError):
                 parse_change((cell,))
@@ -279,20 +329,19 @@ def _change_title(table: Table) -> str:
 
 
 def _names(table: Table) -> list[list[str]]:
-    """What each row calls its protein, best first."""
+    """List what each row calls its protein, best first."""
     title = _change_title(table)
-    first_is_name = (
+    first_column_is_name = (
         title in ("mutant", "")
         and not table.has("protein_id")
-        and not any(map(table.has, _MUTANTS))
+        and not _has_mutants(table)
         and column_key(table.header[0]) not in ("", "mutant", "label", *SPAN, *_WILD_TYPES)
     )
-    first = [row[0].strip() if first_is_name else "" for row in table.rows]
-    in_change = (parse_protein_variant(cell)[0] for cell in _cells(table, [title]))
     genes = _cells(table, [] if table.has("protein_id") else _GENES)
-    return [
-        [name for name in (leading, protein, *stated, gene) if name.lower() not in MISSING]
-        for leading, protein, stated, gene in zip(
-            first, _cells(table, _PROTEINS), in_change, genes, strict=True
-        )
-    ]
+    columns = table.rows, _cells(table, _PROTEINS), _cells(table, [title]), genes
+    names = []
+    for row, protein, change, gene in zip(*columns, strict=True):
+        leading = row[0].strip() if first_column_is_name else ""
+        in_change, _ = parse_protein_variant(change)
+        names.append([name for name in (leading, protein, *in_change, gene) if name.lower() not in MISSING])
+    return names

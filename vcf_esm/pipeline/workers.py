@@ -1,6 +1,5 @@
 """Sharing the parts of a job among processes, with the results in order."""
 
-import gc
 import logging
 import pickle
 import signal
@@ -12,6 +11,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from vcf_esm.base.memory import rare_collection
 from vcf_esm.base.progress import log
 from vcf_esm.errors import VcfEsmError
 from vcf_esm.pipeline.annotator import Annotator
@@ -21,9 +21,15 @@ _PARTS_WORTH_SHARING = 8
 # Each worker has its next parts ready, so that it never waits for this process.
 _PARTS_PER_WORKER = 3
 # Bounds the results that wait in memory for a slower part before them.
-_PARTS_AHEAD = 12
+_PARTS_AHEAD = 16
 # A worker whose parent was killed ends after this long.
 _IDLE_SECONDS = 300
+_WORKER_ENVIRONMENT = {
+    # glibc would give large arrays back to the system at once, and every part would fault them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 Part = TypeVar("Part")
 Task = TypeVar("Task")
@@ -76,7 +82,9 @@ class SharedJob(ExitStack, Generic[Task, Result]):
         # Unlike the standard library's workers, loky's do not run the caller's script again.
         from joblib.externals.loky import ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(self._workers, timeout=_IDLE_SECONDS, initializer=_start_worker)
+        pool = ProcessPoolExecutor(
+            self._workers, timeout=_IDLE_SECONDS, initializer=_start_worker, env=_WORKER_ENVIRONMENT
+        )
         self.callback(pool.shutdown, kill_workers=True)
         pending: deque[_Pending] = deque()
         most_unfinished = _PARTS_PER_WORKER * self._workers
@@ -128,12 +136,11 @@ def _start_worker() -> None:
     # The main process gives all messages, and ends its workers when it is interrupted.
     log.setLevel(logging.ERROR)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Entries are many and short-lived, and form no cycles.
-    gc.set_threshold(200_000)
 
 
 def _run_in_worker(pickled_job: bytes, task: object) -> object:
-    return _unpickled(pickled_job)(task)
+    with rare_collection():
+        return _unpickled(pickled_job)(task)
 
 
 @lru_cache(1)

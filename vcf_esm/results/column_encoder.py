@@ -119,7 +119,7 @@ class ColumnEncoder:
 def _as_texts(values: Texts | Floats, number_format: str) -> Texts:
     if values.dtype.kind == "S":
         return values.astype(bytes, copy=False)
-    return _number_writer(number_format).write(values)
+    return _number_writer(number_format).write(values.astype(np.float64, copy=False))
 
 
 class _NumberWriter:

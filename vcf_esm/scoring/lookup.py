@@ -1,4 +1,4 @@
-"""What the functions of the table of scores read from. What they ask for in vain becomes the plan."""
+"""The cache as the scores' functions see it. It collects their misses, which become the model's plan."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,16 +14,16 @@ from vcf_esm.scoring.plan import Need
 
 
 def bands_of(model: str, heads: Mapping[str, Head]) -> Bands | None:
-    """The calibration for ACMG points, if the model has one."""
+    """Give the calibration for ACMG points, if the model has one."""
     if model == NAMED_MODELS["esm1b"]:
         return ESM1B_BANDS
-    if PATH in heads and (cutoffs := heads[PATH].settings["cutoffs"]):
-        return Bands.of_head(cutoffs)
+    if PATH in heads and heads[PATH].settings["cutoffs"]:
+        return Bands.of_head(heads[PATH].settings["cutoffs"])
     return None
 
 
 class Lookup:
-    """For one run, on one thread."""
+    """Reads matrices and their cells, for one run on one thread."""
 
     def __init__(
         self,
@@ -40,6 +40,7 @@ class Lookup:
         """Whether the second stage gave the PATH that was last read."""
         self.bands = bands_of(matrices.model, heads)
         self.lacking: list[Need] = []
+        """What the model must run on, for the reads that missed."""
         self.matrices = matrices
         self.cell_kinds = tuple(cell_kinds)
         self._ignores_cache = ignore_cache
@@ -51,14 +52,17 @@ class Lookup:
     def matrix(
         self, kind: MatrixKind, protein: str, start: int, end: int, along: Kinds = ()
     ) -> Matrix | None:
-        """Read only its rows from `start` to `end`."""
-        if self._ignores_cache or (found := self.matrices.find(kind, protein, start, end, along)) is None:
+        """Read a protein's matrix, of which only the rows from `start` to `end` are sure to be filled."""
+        found = None if self._ignores_cache else self.matrices.find(kind, protein, start, end, along)
+        if found is None:
             self.lacking += windows_over(protein, start, end)
             return None
         return found.values
 
     def pair(self, kind: MatrixKind, pair: IndelPair) -> tuple[Matrix, Matrix] | None:
-        if self._ignores_cache or (rows := self.matrices.find_pair(kind, pair)) is None:
+        """Read the matrices of an indel's wild type and mutant."""
+        rows = None if self._ignores_cache else self.matrices.find_pair(kind, pair)
+        if rows is None:
             self.lacking.append(pair)
             return None
         return rows[0].matrix(), rows[1].matrix()

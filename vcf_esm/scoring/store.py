@@ -39,6 +39,8 @@ def _described(*columns: object) -> bytes:
 
 
 class Row(NamedTuple):
+    """A stored matrix, with the columns of the table `scores`."""
+
     sequence: bytes
     model: str
     kind: str
@@ -71,7 +73,7 @@ class Row(NamedTuple):
         return MatrixKind(self.kind, self.method, self.head)
 
     def expected_checksum(self) -> int:
-        """Covers the key too, so that a damaged file cannot hand out another protein's scores."""
+        """Checksum the data and the key, so that a damaged file cannot hand out another protein's scores."""
         return crc32(self.data, crc32(self.sequence + _described(*self[1:9])))
 
     def is_sound(self) -> bool:
@@ -79,8 +81,8 @@ class Row(NamedTuple):
         return readable and self.checksum == self.expected_checksum()
 
     def matrix(self) -> Matrix:
-        narrow = len(self.data) == 2 * self.rows * self.columns
-        return np.ndarray((self.rows, self.columns), "<i2" if narrow else "<i4", self.data)
+        is_16_bit = len(self.data) == 2 * self.rows * self.columns
+        return np.ndarray((self.rows, self.columns), "<i2" if is_16_bit else "<i4", self.data)
 
 
 _KIND = "kind = ? AND method = ? AND head = ?"
@@ -93,6 +95,8 @@ def _rows_query(kinds: int) -> str:
 
 
 class ScoreStore:
+    """The score files of all the cache's folders. All are read, and one is written."""
+
     def __init__(self, folders: CacheFolders) -> None:
         self._folders = folders
         opened = (Database(path, FORMAT) for path in folders.find(FILE_NAME))
@@ -115,34 +119,29 @@ class ScoreStore:
                         database.query("COMMIT")
 
     def rows(self, model: str, sequence: str, kinds: Sequence[MatrixKind]) -> list[Row]:
-        """The stored rows of any precision, by folder. One query serves all kinds, as each takes a lock."""
+        """Read and verify a sequence's rows of these kinds, in any precision, folder by folder."""
         key, found = (sequence_hash(sequence), model), []
         sql, parameters = _rows_query(len(kinds)), [*key, *chain(*kinds)]
         for database in self.databases:
             for values in database.query(sql, parameters):
-                found.append(row := Row._make(values))
-                if values[:2] != key or values[2:5] not in kinds or not row.is_sound():
+                row = Row._make(values)
+                is_as_asked = (row.sequence, row.model) == key and (row.kind, row.method, row.head) in kinds
+                if not is_as_asked or not row.is_sound():
                     raise database.damaged("a matrix fails its checksum")
+                found.append(row)
         return found
 
     def precisions(self, model: str, sequence: str, kind: MatrixKind) -> set[str]:
-        """The precisions in which a matrix is stored, without reading it."""
+        """List the precisions in which a matrix is stored, without reading it."""
         key = (sequence_hash(sequence), model, *kind)
-        return {
-            precision
-            for database in self.databases
-            for (precision,) in database.query(f"SELECT precision FROM scores WHERE {_KEY}", key)
-        }
+        return self._distinct(f"SELECT precision FROM scores WHERE {_KEY}", key)
 
     def models(self) -> set[str]:
-        return {
-            model
-            for database in self.databases
-            for (model,) in database.query("SELECT DISTINCT model FROM scores")
-        }
+        """List the identities of the models that have scores here."""
+        return self._distinct("SELECT DISTINCT model FROM scores")
 
     def add(self, rows: Iterable[Row]) -> int:
-        """One transaction, in which a row that another job stored first stays. Returns how many are new."""
+        """Store rows in one transaction, and return how many are new. One that is there already stays."""
         with self._transaction_lock, self.target.transaction():
             return self.target.insert("INSERT OR IGNORE INTO scores VALUES (?,?,?,?,?,?,?,?,?,?,?)", rows)
 
@@ -153,3 +152,9 @@ class ScoreStore:
         target = Database(path, FORMAT, create=True)
         self.databases = [target, *(database for database in self.databases if database.path != path)]
         return target
+
+    def _distinct(self, sql: str, parameters: Sequence[object] = ()) -> set[str]:
+        found: set[str] = set()
+        for database in self.databases:
+            found.update(value for (value,) in database.query(sql, parameters))
+        return found

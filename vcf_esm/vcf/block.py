@@ -98,7 +98,8 @@ class Block:
         is_mark = _IS_SYMBOLIC_MARK[self._bytes[places]]
         alt, places = alt[is_mark], places[is_mark]
         is_placeholder = np.any([self._has_at(places, name) for name in _ANY_OTHER_ALLELE], axis=0)
-        return rows.take(alt[~is_placeholder])
+        found: NDArray[np.intp] = rows[alt[~is_placeholder]]
+        return found
 
     def _has_at(self, places: Numbers, word: bytes) -> NDArray[np.bool_]:
         """Say whether the text has the word at each place, going by its first eight bytes."""

@@ -13,7 +13,7 @@ from vcf_esm.pipeline.carriers import CarriedAllele
 from vcf_esm.pipeline.entry import Joint, new_entry
 from vcf_esm.pipeline.genes import GeneSelection
 from vcf_esm.pipeline.mnv import phase
-from vcf_esm.pipeline.snv_batch import PlacedSnvs
+from vcf_esm.pipeline.snvs.batch import PlacedSnvs
 from vcf_esm.reference.index import CONTIG_SHIFT
 from vcf_esm.vcf.record import Record
 

@@ -19,8 +19,8 @@ from vcf_esm.effects.terms import Flag, Status
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.entry import Isoform, isoform_result
 from vcf_esm.pipeline.mapper import noncoding_entry
-from vcf_esm.pipeline.snv_batch import PlacedSnvs
-from vcf_esm.pipeline.snv_entries import SnvEntries
+from vcf_esm.pipeline.snvs.batch import PlacedSnvs
+from vcf_esm.pipeline.snvs.entries import SnvEntries
 from vcf_esm.pipeline.summary import AlleleCounts
 from vcf_esm.results.column_encoder import ColumnEncoder, EntryColumns
 from vcf_esm.results.column_summary import STATUSES, SnvSummaries, summarize_snvs

@@ -1,9 +1,4 @@
-"""A batch of SNVs, placed on every isoform in arrays.
-
-Most coding alleles are simple SNVs: they touch one gene, and are missense, synonymous or nonsense in each
-isoform that they touch. `snv_entries` scores them and `snv_fields` writes them, a column at a time, with the
-bytes that `Mapper`, `Annotator.results` and `Encoder` would give. Every other allele is left to those three.
-"""
+"""A batch of SNVs, placed on every isoform."""
 
 from typing import NamedTuple
 

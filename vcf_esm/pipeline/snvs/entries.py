@@ -17,7 +17,7 @@ from vcf_esm.method.mutation import Mutation
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.cached_scores import valid_points
 from vcf_esm.pipeline.entry import isoform_result, new_entry
-from vcf_esm.pipeline.snv_batch import PlacedSnvs
+from vcf_esm.pipeline.snvs.batch import PlacedSnvs
 from vcf_esm.results.column_summary import STATUSES, EntryFacts, StopColumns
 from vcf_esm.results.summarize import Rules
 from vcf_esm.scoring.missense import read_missense
