@@ -35,8 +35,9 @@ def test_the_table_the_json_and_the_terminal_agree(trio_report):
     ]
 
 
-def test_known_residues_and_other_tools_fields_have_cells(trio_report):
+def test_known_residues_other_names_and_other_tools_fields_have_cells(trio_report):
     rows = {row["HGVSp"]: row for row in trio_report.rows}
+    assert rows["p.Leu238His"]["reporting_HGVSc"] == "ENST00000261590.13:c.690+132T>A"
     assert "PM5 (c.148G>C p.Val50Leu)" in rows["p.Val50Met"]["evidence"]
     assert [rows["p.Pro1007Ala"][name] for name in ("REVEL", "CADD", "LAB_COUNT")] == ["0.120", "27.700", "4"]
 

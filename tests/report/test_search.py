@@ -19,6 +19,7 @@ def test_names_are_found_as_people_write_them(trio):
     spellings = {
         "p.Val50Met": [
             "v50m", "V50", "TTR:p.Val50Met", "p.(Val50Met)", "c.148G>A", "TTR_V50M", "TTR V50M",
+            "ENSG00000118271 V50M",
             "chr18:31592974 G>A", "chr18:g.31592974G>A", "18-31592974-G-A", "18 31592974 G A",
             "NC_000018.10:g.31592974G>A", "NC_000018.10:31592973:G:A", "NC_000018.10:31592973:1:A",
             "31592974", "chr18:31,592,974", "chr18:31592970-31592980",

@@ -43,6 +43,7 @@ def drawings_of(report: Report, scored_with: ScoredWith) -> dict[Candidate, Json
     }
     drawings: dict[Candidate, Json] = dict.fromkeys(drawable, not_drawn)
     leading = sorted(islice(drawings, MOST_DRAWN), key=lambda each: (each.site.contig, each.site.position))
+    known_by_transcript: dict[str, list[KnownMissense]] = {}
     for candidate in leading:
         entry, matrix, missing = finder.find(candidate)
         drawing: Json = {"missing": missing}
@@ -50,7 +51,10 @@ def drawings_of(report: Report, scored_with: ScoredWith) -> dict[Candidate, Json
             drawing["exons"] = _exons(entry, candidate.change)
         if entry and matrix:
             transcript, shown = entry.isoform.transcript, range(*geometry.heat_map_range(entry))
-            known = scored_with.knowledge.genes.missense(candidate.site.contig, transcript)
+            if transcript.id not in known_by_transcript:
+                genes = scored_with.knowledge.genes
+                known_by_transcript[transcript.id] = genes.missense(candidate.site.contig, transcript)
+            known = known_by_transcript[transcript.id]
             drawing["heatMap"] = _heat_map(entry, matrix, shown)
             drawing["heatMap"]["clinvar"] = [_mark(each) for each in known if each.residue - 1 in shown]
         drawings[candidate] = drawing

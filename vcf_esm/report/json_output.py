@@ -128,6 +128,7 @@ def _candidate(candidate: Candidate) -> Json:
         "refseq": changes.refseq_name(change.accession),
         "hgvs_c": change.dna,
         "hgvs_p": change.protein,
+        "reporting_hgvs_c": candidate.on_reporting and candidate.on_reporting.hgvs_c,
         "consequence": change.consequence,
         "status": candidate.status,
         "reason_unscored": changes.reason_unscored(candidate),

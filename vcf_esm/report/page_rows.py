@@ -205,7 +205,7 @@ def _scores(change: IsoformResult) -> Json:
 
 
 def _transcript_data(change: IsoformResult) -> Json:
-    other_names = [change.protein_accession]
+    other_names = [change.gene_id, change.protein_accession]
     in_mane = mane.find(change.accession)
     if in_mane:
         other_names += [in_mane.refseq, in_mane.refseq_protein, in_mane.ensembl, in_mane.ensembl_protein]

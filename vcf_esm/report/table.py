@@ -27,7 +27,7 @@ COLUMNS = (
     "STOP", "NMD", "NMD_distance", "protein_lost", "evidence", "status", "reason", "cautions",
     "inheritance", "shortlist_rank", "origin", "partners", "relatives", "heteroplasmy",
     "refseq", "PVS1", "PVS1_steps", "assumptions", "impact", "SpliceAI",
-    "score", "disease", "shortlist_of", "other_ranks", "REVEL", "AlphaMissense", "CADD",
+    "score", "disease", "shortlist_of", "other_ranks", "reporting_HGVSc", "REVEL", "AlphaMissense", "CADD",
 )  # fmt: skip
 """Those of every table. The fields of `--column` and a lab's own columns follow them."""
 
@@ -146,6 +146,8 @@ def candidate_cells(candidate: Candidate, with_evidence: bool = True) -> dict[st
         "reason": changes.reason_unscored(candidate),
         **_external_cells(candidate),
     }
+    if candidate.on_reporting:
+        cells["reporting_HGVSc"] = candidate.on_reporting.hgvs_c
     if spread.is_sensitive is not None:
         cells["isoform_sensitive"] = str(int(spread.is_sensitive))
     for column, score in _SCORE_COLUMNS.items():

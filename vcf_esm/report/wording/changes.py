@@ -29,6 +29,10 @@ _ASSUMPTIONS_BY_STEP: dict[str, Assumption] = {
     Step.THREE_PRIME_END: Assumption.THREE_PRIME_END_DELETED,
 }
 _EXON_FATES: dict[str, str] = {Step.DONOR_KEPT: "kept", Step.NEXT_ACCEPTOR: "shortened by 3 bases"}
+# A VCF does not record whether a deletion that ends in an exon was read to the base or rounded to exons.
+_PART_OF_EXON_DELETED = (
+    "An exon that it cuts is assumed to be lost, unless both ends are known to lie in exons, which then fuse."
+)
 COPY_NUMBER = {ChangeKind.DELETION: "deleted", ChangeKind.DUPLICATION: "duplicated"}
 _WHOLE_GENE = ("transcript_ablation", "transcript_amplification")
 _STATUS_WORDS: dict[str, str] = {Status.SCORED: "", Status.INFERRED: "assumed"}
@@ -100,8 +104,11 @@ def assumption(change: IsoformResult) -> str:
     assumed = _ASSUMPTIONS[change.kind]
     for step in change.pvs1_steps:
         assumed = _ASSUMPTIONS_BY_STEP.get(step, assumed)
+    meaning = assumed.meaning
+    if assumed is Assumption.EXONS_DELETED and Flag.PARTIAL_EXON in change.flags:
+        meaning = _PART_OF_EXON_DELETED
     product = change.product and f" That gives {change.product}."
-    return f"{assumed.meaning}{product} The decay call, the share lost and PVS1 rest on the assumption."
+    return f"{meaning}{product} The decay call, the share lost and PVS1 rest on the assumption."
 
 
 def reason_unscored(candidate: Candidate) -> str:
