@@ -33,7 +33,7 @@ _SCRIPTS = (
     "tables",
     "main",
 )
-_MOST_ROWS_UNCOMPRESSED = 3000
+_MOST_ROWS_UNCOMPRESSED = 1000
 _MOST_NAMES_IN_TITLE = 3
 
 

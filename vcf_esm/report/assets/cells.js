@@ -63,7 +63,9 @@ function carriersCell(row) {
 
 function inheritanceCell({ finding }) {
   if (!finding) return null;
+  const hasLabel = finding.firm || finding.possible || finding.isCarrier;
   return [
+    finding.modes && !hasLabel && small("no mode fits"),
     finding.firm?.map((label) => chip("model", label)),
     finding.isCarrier && chip("plain carrier", "carrier"),
     finding.possible?.map((label) => chip("model open", `${label}?`)),
