@@ -25,9 +25,11 @@ def timed(step):
 with tempfile.TemporaryDirectory() as cache:
     with timed("index the packaged release"):
         Hpo.open(CacheFolders(cache))
-    with timed("load it, read five terms, score all diseases and look up a gene"):
+    with timed("load it, read five terms, and score a gene's disease"):
         hpo = Hpo.open(CacheFolders(cache))
         terms = read_phenotypes(TERMS, hpo, ["child"])["child"].terms
         PhenotypeScorer(hpo, terms).score(hpo.diseases_of("SCN1A", "ENSG00000144285")[0])
-    with timed("score all diseases for a further patient"):
-        PhenotypeScorer(hpo, terms)
+    with timed("score the diseases of 100 genes for a further patient"):
+        scorer = PhenotypeScorer(hpo, terms)
+        for gene in sorted(hpo.genes)[::50][:100]:
+            list(map(scorer.score, hpo.diseases_of(gene)))

@@ -3,7 +3,8 @@
 import sqlite3
 from contextlib import closing
 from itertools import combinations
-from math import exp, log, sqrt
+from math import exp, hypot, log, sqrt
+from operator import mul
 from statistics import mean
 
 import pytest
@@ -51,11 +52,25 @@ def slow_score(terms, disease):
         typical = mean(filter(None, (chance(other, each) for other in FREQUENCIES for each in PARENTS)))
         return (sum(chance(other, term) for other in FREQUENCIES) + typical) / len(FREQUENCIES)
 
+    def profile(disease):
+        size = (sum(FREQUENCIES.get(disease, {}).values()) + 5) ** 0.75
+        values = [sqrt(chance(disease, term) * size) * information(term) for term in PARENTS]
+        return [value / (hypot(*values) or 1) for value in values]
+
+    def ratio(disease, term):
+        weights = {each: exp(-0.75 * (information(term) - information(each))) for each in above(term)}
+        ratios = (weight * chance(disease, each) / background(each) for each, weight in weights.items())
+        return sum(ratios) / sum(weights.values())
+
+    others = [other for other in FREQUENCIES if other != disease]
+    likeness = {other: sum(map(mul, profile(disease), profile(other))) ** 2 for other in others}
     total = 0
     for term in terms:
-        weights = {each: exp(-0.75 * (information(term) - information(each))) for each in above(term)}
-        ratio = sum(weight * chance(disease, each) / background(each) for each, weight in weights.items())
-        total += log(0.5 + 0.5 * ratio / sum(weights.values()))
+        mixed = ratio(disease, term)
+        if any(likeness.values()):
+            borrowed = sum(weight * ratio(other, term) for other, weight in likeness.items())
+            mixed = (mixed + borrowed / sum(likeness.values())) / 2
+        total += log(0.5 + 0.5 * mixed)
     return total / sqrt(len(terms))
 
 
@@ -67,7 +82,6 @@ def test_scores_equal_the_formula_written_out(hpo):
         scorer = PhenotypeScorer(hpo, map(hpo.term, terms))
         for disease in diseases:
             assert scorer.score(disease) == pytest.approx(slow_score(terms, disease.id), abs=1e-6)
-        assert scorer.lowest_score == pytest.approx(slow_score(terms, "none"))
     assert PhenotypeScorer(hpo, []).score(diseases[0]) == 0
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.knowledge.hpo_files import term_key
 from vcf_esm.knowledge.hpo_store import IMPORTED, PartReader, open_packaged, read_index
+from vcf_esm.knowledge.similar_diseases import SimilarDiseases
 from vcf_esm.reference import mane
 from vcf_esm.reference.modes import Mode
 
@@ -194,6 +195,11 @@ class Hpo:
     def frequency_sums(self) -> NDArray[np.float64]:
         """For each disease, the sum of the frequencies of its own annotations."""
         return np.asarray(self._part("frequency_sums"))
+
+    @cached_property
+    def similar_diseases(self) -> SimilarDiseases:
+        diseases, frequencies = self._part("term_diseases"), self._part("term_frequencies")
+        return SimilarDiseases(self._part("term_starts"), diseases, frequencies, len(self.frequency_sums))
 
     def mean_annotation(self, scales: NDArray[np.float64]) -> float:
         """The mean over all terms' `annotations`, with each frequency multiplied by its disease's scale."""

@@ -17,6 +17,8 @@ _SIZE_EXPONENT = 0.75
 _ANCESTOR_DECAY = 0.75
 # The chance that a patient's term has nothing to do with their disease.
 _NOISE = 0.5
+# A disease's annotations are never complete, so this share of them is taken from the diseases most like it.
+_BORROWED = 0.5
 
 
 class MatchKind(StrEnum):
@@ -35,7 +37,7 @@ class TermMatch:
 
 
 class PhenotypeScorer:
-    """Scores all diseases for one patient. docs/setup.md gives the formula."""
+    """Scores diseases for one patient. docs/setup.md gives the formula."""
 
     def __init__(self, hpo: Hpo, terms: Iterable[Term]) -> None:
         self._hpo = hpo
@@ -44,18 +46,21 @@ class PhenotypeScorer:
         self._scales = (hpo.frequency_sums + _SIZE_OFFSET) ** -_SIZE_EXPONENT
         self._mean_chance = hpo.mean_annotation(self._scales)
         self._ratios = {term: self._likelihood_ratios(term) for term in self.terms}
-        self._scores = np.zeros(len(self._scales))
-        for ratios in self._ratios.values():
-            self._scores += np.log(_NOISE + (1 - _NOISE) * ratios) / sqrt(len(self.terms))
+        self._all_ratios = np.array(list(self._ratios.values()))
+        self._scores: dict[int, float] = {}
 
     def score(self, disease: Disease) -> float:
         """Positive where the terms speak for the disease, and 0 if the patient has no terms."""
-        return float(self._scores[disease.number])
-
-    @property
-    def lowest_score(self) -> float:
-        """The score of a disease that shares nothing with the patient."""
-        return log(_NOISE) * sqrt(len(self.terms))
+        if not self.terms:
+            return 0.0
+        if disease.number not in self._scores:
+            ratios = self._all_ratios[:, disease.number]
+            neighbours, weights = self._hpo.similar_diseases.of(disease.number)
+            if len(neighbours):
+                ratios = (1 - _BORROWED) * ratios + _BORROWED * self._all_ratios[:, neighbours] @ weights
+            logs = np.log(_NOISE + (1 - _NOISE) * ratios)
+            self._scores[disease.number] = float(logs.sum()) / sqrt(len(self.terms))
+        return self._scores[disease.number]
 
     def matches(self, disease: Disease) -> tuple[TermMatch, ...]:
         """How each of the patient's terms matches a disease."""

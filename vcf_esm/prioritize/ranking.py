@@ -17,7 +17,7 @@ from vcf_esm.family.results import (
 )
 from vcf_esm.family.segregation import segregate
 from vcf_esm.knowledge.phenotype import PhenotypeScorer
-from vcf_esm.prioritize.candidate import Candidate, Caution, CautionKind
+from vcf_esm.prioritize.candidate import Candidate, Caution, CautionKind, Criterion
 from vcf_esm.prioritize.diseases import GeneDiseases
 from vcf_esm.prioritize.hits import ProbandHit
 from vcf_esm.prioritize.joints import joint_cautions
@@ -126,8 +126,11 @@ def rank_list(
     variants = []
     for candidate in candidates:
         gene = GeneDiseases(candidate, panel, patient.phenotype).match(None)
-        # Nothing else is weighed against a lost function here, so PVS1 has its full points.
-        parts = evidence_parts(candidate, replace(weights, pvs1=1))
+        parts = evidence_parts(candidate, weights)
+        for evidence in candidate.evidence:
+            # A list is read on ACMG's scale, where a lost function outweighs any prediction.
+            if evidence.criterion is Criterion.PVS1:
+                parts[Part.EFFECT] = evidence.points
         parts[Part.PHENOTYPE] = weights.phenotype * gene.phenotype
         variants.append(_variant(patient, candidate, parts, gene))
     variants.sort(key=lambda variant: (-variant.score, -_pathogenicity(variant.candidate)))

@@ -22,9 +22,12 @@ from vcf_esm.reference.modes import Mode
 
 Parts = dict[Part, float]
 
-_RAREST = 1e-5
+# An allele gains for each factor of ten that it is rarer than the first frequency, down to the second.
+_RARITY_IF_DOMINANT = 1e-3, 1e-5
+_RARITY_IF_RECESSIVE = 1e-2, 1e-4
 _OF_FAILED_SITE = 1e-4
-_RARE_IF_DOMINANT = 1e-3
+_PVS1_POINTS = {8: 3, 4: 2, 2: 1.5, 1: 1, 0: 0}
+"""By PVS1's points on ACMG's scale."""
 _TYPICAL_PROTEIN, _SHORT_PROTEIN = 500, 125
 _LOWEST_FIT = 1e-6
 _CHANCE_OF_REDUCED_PENETRANCE = 0.1
@@ -38,27 +41,26 @@ RECESSIVE_MODES = frozenset({Mode.RECESSIVE, Mode.X_LINKED_RECESSIVE})
 class Weights:
     """Points for one unit of each thing that counts."""
 
-    pvs1: float = 0.5
+    pvs1: float = 1
     model: float = 1
-    in_frame: float = 1
     other_effect: float = 1
     clinvar: float = 1
     known_residue: float = 1
-    rarity_if_dominant: float = 1.5
-    rarity_if_recessive: float = 1
+    rarity_if_dominant: float = 2.5
+    rarity_if_recessive: float = 1.5
     common: float = -4
     population_homozygotes: float = -1
     weak_call: float = -6
     recurrent: float = -4
-    hemizygous: float = 2
+    hemizygous: float = 1.5
     pair: float = 3
     homozygous: float = 4
-    de_novo: float = 2
+    de_novo: float = 2.5
     segregation: float = 1
-    mode_fits: float = 5
-    mode_unknown: float = 3
-    mode_differs: float = 1
-    gene_size: float = -1
+    mode_fits: float = 5.5
+    mode_unknown: float = 4
+    mode_differs: float = 3
+    gene_size: float = -0.5
     phenotype: float = 1.5
 
     def without_model(self) -> "Weights":
@@ -95,9 +97,9 @@ def allele_parts(allele: AlleleFacts, weights: Weights, *, is_recessive: bool) -
     external = allele.candidate.site.external
     parts = evidence_parts(allele.candidate, weights)
     if is_recessive:
-        parts[Part.FREQUENCY] += weights.rarity_if_recessive * _decades_below(COMMON, external)
+        parts[Part.FREQUENCY] += weights.rarity_if_recessive * _decades_below(*_RARITY_IF_RECESSIVE, external)
     else:
-        parts[Part.FREQUENCY] += weights.rarity_if_dominant * _decades_below(_RARE_IF_DOMINANT, external)
+        parts[Part.FREQUENCY] += weights.rarity_if_dominant * _decades_below(*_RARITY_IF_DOMINANT, external)
     parts[Part.CALL_QUALITY] = weights.weak_call * allele.is_weak
     parts[Part.RECURRENCE] = weights.recurrent * allele.is_recurrent
     return parts
@@ -149,13 +151,13 @@ def _effect(candidate: Candidate, weights: Weights) -> float:
     if change.pvs1:
         points = sum(each.points for each in candidate.evidence if each.criterion is Criterion.PVS1)
         is_doubted = candidate.gate is not None and candidate.gate.speaks_against_loss_of_function
-        return weights.pvs1 * (points / 4 if is_doubted else points)
+        return weights.pvs1 * (_PVS1_POINTS[points] / 4 if is_doubted else _PVS1_POINTS[points])
     predicted = _predicted_points(candidate)
     if Alert.SPLICE_AI in candidate.alerts or Alert.HIGH_IMPACT in candidate.alerts:
-        return weights.model * max(predicted, 2)
+        return weights.other_effect * 2 + weights.model * max(predicted - 2, 0)
     if candidate.site.external.is_called_pathogenic:
         predicted = max(predicted, 0)
-    return weights.model * predicted + weights.in_frame * (change.kind is ChangeKind.IN_FRAME)
+    return weights.model * predicted
 
 
 def _predicted_points(candidate: Candidate) -> float:
@@ -204,12 +206,12 @@ def _frequency(external: ExternalAnnotations) -> float:
     doubtful = (external.frequency or 0) / 10
     if external.frequency_doubt is Doubt.FAILED_SITE:
         doubtful = min(doubtful, _OF_FAILED_SITE)
-    return max(external.trusted_frequency or 0, doubtful, _RAREST)
+    return max(external.trusted_frequency or 0, doubtful)
 
 
-def _decades_below(limit: float, external: ExternalAnnotations) -> float:
+def _decades_below(limit: float, rarest: float, external: ExternalAnnotations) -> float:
     """Count how many times ten an allele is rarer than a limit. Above `COMMON`, another part takes over."""
-    frequency = _frequency(external)
+    frequency = max(_frequency(external), rarest)
     if _is_reviewed_as_pathogenic(external):
         frequency = min(frequency, limit)
     return log10(limit / min(frequency, COMMON))
