@@ -1,8 +1,9 @@
 """Time cached annotation beside `bcftools csq -l`, and at the size of a whole genome.
 
-python benchmarks/cached_annotation.py GTF FASTA.gz WORK_FOLDER
+python benchmarks/cached_annotation.py GTF FASTA.gz WORK_FOLDER [--jobs genome exome export cohort]
 
 GTF and FASTA hold chromosome 18 of GRCh38. The folder takes 6 GB; what is in it is used again.
+With `--before FOLDER`, the vcf_esm in that folder takes turns with this one.
 """
 
 import argparse
@@ -11,7 +12,6 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -42,22 +42,26 @@ def timed(command: list[object], cores: int = 1) -> tuple[float, float]:
     return time.perf_counter() - started, int(result.stderr.split()[-1]) / 1000
 
 
-def print_row(name: str, runs: Sequence[tuple[float, float]]) -> float:
-    """The fastest run, and the most memory that any took."""
-    seconds, megabytes = zip(*runs, strict=True)
-    print(f"| {name} | {min(seconds):.2f} s | {max(megabytes):,.0f} MB |", flush=True)
-    return min(seconds)
-
-
 def measure(name: str, command: list[object], repeats: int = 3, cores: int = 1) -> None:
-    print_row(name, [timed(command, cores) for _ in range(repeats)])
+    """Print the fastest run's time, and the most memory that any took."""
+    seconds, megabytes = zip(*(timed(command, cores) for _ in range(repeats)), strict=True)
+    print(f"| {name} | {min(seconds):.2f} s | {max(megabytes):,.0f} MB |", flush=True)
 
 
-def compare(form: str, peer: list[object], ours: list[object]) -> None:
-    """They take turns, so that a busy spell of the machine slows both."""
-    theirs, own = zip(*((timed(peer), timed(ours)) for _ in range(5)), strict=True)
-    seconds = print_row(f"bcftools csq -l, {form}", theirs)
-    print(f"| share of its time | {print_row(f'vcf-esm, {form}', own) / seconds:.2f} | |")
+def side_by_side(jobs: dict[str, tuple[list[object], int]], repeats: int) -> None:
+    """Time commands, each on its number of cores, and give each time as a share of the first's.
+
+    They take turns, so that a busy spell of the machine slows all.
+    """
+    runs = {name: [] for name in jobs}
+    for _ in range(repeats):
+        for name, (command, cores) in jobs.items():
+            runs[name].append(timed(command, cores))
+    first_seconds, _ = min(next(iter(runs.values())))
+    for name, own in runs.items():
+        seconds, megabytes = zip(*own, strict=True)
+        share = min(seconds) / first_seconds
+        print(f"| {name} | {min(seconds):.2f} s | {max(megabytes):,.0f} MB | {share:.2f} |", flush=True)
 
 
 def store_random_scores(reference: Reference, scorer: Scorer, vcfs: list[Path]) -> None:
@@ -98,44 +102,77 @@ def prepare(gtf: Path, fasta: Path, work: Path) -> None:
         store_random_scores(copies, Scorer(model, work / "cache"), [work / "exome.vcf"])
 
 
+class Jobs:
+    """Each method times one group of jobs."""
+
+    def __init__(self, gtf: Path, fasta: Path, work: Path, before: Path | None, repeats: int) -> None:
+        self._work, self._before, self._repeats = work, before, repeats
+        self._chr18 = ["--cache", work / "cache", "--gtf", gtf, "--fasta", fasta]
+        self._copies = [
+            "--cache",
+            work / "cache",
+            "--gtf",
+            work / "copies.gtf.gz",
+            "--fasta",
+            work / "copies.fa",
+        ]
+
+    def genome(self) -> None:
+        work = self._work
+        csq = ["bcftools", "csq", "-l", "-f", work / "chr18.fa", "-g", work / "genes.gff3"]
+        for form, ending, flag in (("text", "vcf", "-Ov"), ("BGZF", "vcf.gz", "-Oz")):
+            files = [work / f"genome.{ending}", "-o", work / f"out.{ending}"]
+            peer = {f"bcftools csq -l, {form}": ([*csq, flag, *files], 1)}
+            ours = self._versions(
+                f"4 million records, {form}", ["annotate", *self._chr18, "--model", MODEL, *files]
+            )
+            side_by_side(peer | ours, self._repeats)
+
+    def exome(self) -> None:
+        annotate = ["annotate", *self._copies]
+        measure("One record", [*PROGRAM, *annotate, self._work / "one.vcf"], repeats=5)
+        for name, model in (("Exome, one matrix", MODEL), ("Exome, three matrices", DEFAULT_MODEL)):
+            arguments = [*annotate, "--model", model, self._work / "exome.vcf"]
+            side_by_side(self._versions(name, arguments), self._repeats)
+
+    def export(self) -> None:
+        output = self._work / "out.vcf.gz"
+        arguments = ["export", *self._chr18, "--cached-only", "--regions", EXPORTED, "-o", output]
+        side_by_side(self._versions("Export", arguments), self._repeats)
+        snvs = int(subprocess.check_output(["bcftools", "index", "-n", output]))
+        print(f"| ({snvs:,} SNVs) |")
+
+    def cohort(self) -> None:
+        annotate = ["annotate", *self._copies, "--model", MODEL, "--cached-only"]
+        side_by_side(self._versions("Ten times the exome", [*annotate, self._work / "exome_x10.vcf"]), 1)
+        files = [self._work / "cohort.vcf", "-o", self._work / "out.vcf.gz"]
+        side_by_side(self._versions("The exome with 1,000 samples, to BGZF", [*annotate, *files]), 1)
+
+    def _versions(self, name: str, arguments: list[object]) -> dict[str, tuple[list[object], int]]:
+        jobs = {}
+        if self._before:
+            jobs[f"{name}, before"] = ["env", "-C", self._before, *PROGRAM, *arguments, "--threads", 1], 1
+        jobs[name] = [*PROGRAM, *arguments, "--threads", 1], 1
+        jobs[f"{name}, --threads 2"] = [*PROGRAM, *arguments, "--threads", 2], 2
+        return jobs
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("gtf", "fasta", "work"):
-        parser.add_argument(name, type=Path)
-    arguments = parser.parse_args()
-    gtf, fasta, work = arguments.gtf, arguments.fasta, arguments.work
-    if not (work / "prepared").exists():
-        prepare(gtf, fasta, work)
-        (work / "prepared").touch()
-    annotate = [*PROGRAM, "annotate", "--cache", work / "cache", "--model", MODEL]
-    ours = [*annotate, "--gtf", gtf, "--fasta", fasta]
-    peer = ["bcftools", "csq", "-l", "-f", work / "chr18.fa", "-g", work / "genes.gff3"]
-    print("| Job | Time | Memory |\n|---|--:|--:|")
-    for form, ending, flag in (("text", "vcf", "-Ov"), ("bgzipped", "vcf.gz", "-Oz")):
-        files = [work / f"genome.{ending}", "-o", work / f"out.{ending}"]
-        compare(form, [*peer, flag, *files], [*ours, *files])
-    measure("vcf-esm, bgzipped, --threads 2 on two cores", [*ours, *files, "--threads", 2], cores=2)
-
-    copies = ["--gtf", work / "copies.gtf.gz", "--fasta", work / "copies.fa"]
-    measure("One record", [*annotate, *copies, work / "one.vcf"], repeats=10)
-    measure("Exome: 60,000 records, 25,000 coding", [*annotate, *copies, work / "exome.vcf"])
-    with_heads = [*PROGRAM, "annotate", "--cache", work / "cache"]
-    measure("Exome, with the default model's three matrices", [*with_heads, *copies, work / "exome.vcf"])
-    subprocess.run([*with_heads, *copies, work / "exome.vcf", "-o", work / "out.vcf"], check=True)
-    report = [*PROGRAM, "report", work / "out.vcf", "--cache", work / "cache", "-o", work / "out.html"]
-    measure("Its report", report, repeats=1)
-    measure("Ten times the records", [*annotate, *copies, work / "exome_x10.vcf", "--cached-only"], repeats=1)
-    measure("Exome with 1,000 samples", [*annotate, *copies, work / "cohort.vcf"], repeats=1)
-    compressing = [*annotate, *copies, work / "cohort.vcf", "-o", work / "out.vcf.gz", "--threads"]
-    for cores in (1, 2):
-        measure(f"The same to BGZF, --threads {cores}", [*compressing, cores], repeats=1, cores=cores)
-    export = [*PROGRAM, "export", "--cache", work / "cache", "--gtf", gtf, "--fasta", fasta, "--cached-only"]
-    for cores in (1, 2):
-        command = [*export, "--regions", EXPORTED, "-o", work / "out.vcf.gz", "--threads", cores]
-        measure(f"Export, --threads {cores}", command, repeats=1, cores=cores)
-    print(
-        subprocess.check_output(["bcftools", "index", "-n", work / "out.vcf.gz"], text=True).strip(), "SNVs"
-    )
+        parser.add_argument(name, type=lambda path: Path(path).absolute())
+    groups = ["genome", "exome", "export", "cohort"]
+    parser.add_argument("--jobs", nargs="+", choices=groups, default=groups)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--before", type=Path)
+    options = parser.parse_args()
+    if not (options.work / "prepared").exists():
+        prepare(options.gtf, options.fasta, options.work)
+        (options.work / "prepared").touch()
+    jobs = Jobs(options.gtf, options.fasta, options.work, options.before, options.repeats)
+    print("| Job | Time | Memory | Share of its group's first |\n|---|--:|--:|--:|")
+    for group in options.jobs:
+        getattr(jobs, group)()
 
 
 if __name__ == "__main__":

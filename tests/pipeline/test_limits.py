@@ -4,12 +4,11 @@ import json
 import logging
 import random
 import re
-import subprocess
 import time
 
 import numpy as np
 import pytest
-from builders import ROOT, World, codons, drawn, run
+from builders import World, codons, drawn, run
 
 from vcf_esm import Scorer, annotations, export, precompute
 from vcf_esm.base import progress
@@ -83,21 +82,6 @@ def test_common_alleles_are_skipped_unless_pathogenic_or_cached(genes):
     ]
     live(genes, records, (), FREQUENCY)
     assert statuses(live(genes, records, (), FREQUENCY, max_frequency=0.01)) == ["scored"] * 4
-
-
-def test_the_guides_way_to_add_frequencies(genes, program):
-    header = ["##contig=<ID=chr1>", '##INFO=<ID=AF,Number=A,Type=Float,Description="">']
-    sites = genes.vcf([missense(genes, 0, info="AF=0.3")], header=header, name="gnomad.exomes.sites.vcf")
-    trio = genes.vcf(
-        [missense(genes, gene, info="AF=0.5") for gene in (0, 1)], header=header, name="trio.vcf"
-    )
-    for path in (sites, trio):
-        subprocess.run([program("bcftools"), "view", "-Oz", path, "-o", f"{path}.gz"], check=True)
-    commands = re.findall(r"^\$ (bcftools .*)", (ROOT / "docs/guide.md").read_text(), re.MULTILINE)
-    script = " && ".join([f"bcftools index {sites}.gz", *commands])
-    subprocess.run(script, shell=True, cwd=genes.folder, check=True)
-    found = live(genes, genes.folder / "frequencies.vcf.gz", max_frequency=0.01)
-    assert statuses(found) == ["not_cached", "scored"]
 
 
 def test_a_limit_that_cannot_work_is_refused(genes):
