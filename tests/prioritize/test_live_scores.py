@@ -16,6 +16,7 @@ RECORDS = [
     "60372043 MC4R C T gnomAD_AF=0.008 1 1 0",
     "57566498 only_father C T . 0 1 0",
 ]
+IN_TTR = {"p.Val50Met", "p.Val142del", "p.Ser97Asn", "p.Ser97Thr", "p.Ser97Tyr"}
 
 
 @pytest.fixture
@@ -34,12 +35,12 @@ def scored(tmp_path, caches, trio_ped):
 def test_the_leading_genes_are_scored_once_and_the_others_say_that_they_are_not(write_vcf, scored):
     vcf = write_vcf(RECORDS)
     made, changes, stats = scored(vcf, top_genes=1)
-    assert changes == {"p.Val50Met", "p.Val142del", "p.Ser97Asn"}
+    assert changes == IN_TTR
     assert stats["residues_planned"] == stats["residues_computed"] == 147 + 146
     assert dict(made.columns("id", "status"))["MC4R"] == "not_cached"
     again, _, stats = scored(vcf, top_genes=1)
     assert stats["residues_planned"] == 0
-    assert again.columns("HGVSp", "score")[:4] == made.columns("HGVSp", "score")[:4]
+    assert again.rows == made.rows
 
     _, changes, stats = scored(vcf)
     assert "p.Val103Ile" in changes
@@ -58,6 +59,15 @@ def test_an_annotated_vcf_runs_the_model_only_if_asked_and_gets_annotates_scores
     annotate(vcf, full, scorer=Scorer("esm2-8m", caches))
     columns = ("LLR", "LLR_MIN", "LLR_MAX", "isoform_sensitive", "score")
     assert made.columns(*columns) == scored(full)[0].columns(*columns)
+
+
+def test_by_default_a_gene_that_would_pass_the_limit_of_residues_is_skipped(write_vcf, scored, monkeypatch):
+    monkeypatch.setattr("vcf_esm.prioritize.request.DEFAULT_RESIDUES", 500)
+    vcf = write_vcf(["23536736 NPC1 A G . 2 1 1", *RECORDS])
+    for planned in (147 + 146, 0):
+        made, changes, stats = scored(vcf)
+        assert set(made.genes()) == {"NPC1", "TTR", "MC4R"}
+        assert (stats["residues_planned"], changes) == (planned, IN_TTR)
 
 
 def test_a_bad_count_is_refused(write_vcf, scored):

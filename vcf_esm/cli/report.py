@@ -76,7 +76,7 @@ TopGenes = Annotated[
         "--top-genes",
         metavar="N|all",
         help="Run the model for the missense changes and in-frame indels of each proband's leading genes.",
-        show_default="50 for a raw VCF, 0 for an annotated one, all for a table of names",
+        show_default="50, within 30,000 residues; 0 for an annotated VCF; all for a table of names",
         rich_help_panel=_MODEL,
     ),
 ]
@@ -126,8 +126,6 @@ def report(
     if no_tsv and tsv is not None:
         raise UsageError("give --tsv or --no-tsv, not both")
     table = tsv or not no_tsv
-    # Most of what is read stays in use to the end, so looking for garbage often is time lost.
-    gc.set_threshold(200_000, 20, 20)
     found = shortlist.write_report(
         inputs,
         output,
@@ -149,6 +147,7 @@ def report(
         all_isoforms=all_isoforms,
         layout=table_layout(name_columns, sheet),
     )
+    # The results stay in use to the end, so looking for garbage among them is time lost.
     gc.freeze()
     log.info(summary(found))
     written = [str(path) for path in (output, shortlist.table_path(output, table), json) if path]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from vcf_esm.base.files import StrPath, is_stream, open_output, refuse_overwriting, refuse_overwriting_unnamed
+from vcf_esm.base.memory import rare_collection
 from vcf_esm.base.progress import log
 from vcf_esm.errors import UsageError
 from vcf_esm.pipeline.summary import recording
@@ -22,6 +23,7 @@ from vcf_esm.scoring.scorer import Scorer
 Inputs = StrPath | Sequence[StrPath]
 
 
+@rare_collection()
 def shortlist(
     inputs: Inputs,
     reference: Reference | None = None,
@@ -35,6 +37,7 @@ def shortlist(
     return found.shortlists
 
 
+@rare_collection()
 def write_report(
     inputs: Inputs,
     output: StrPath,

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Literal, TypedDict
 
@@ -12,11 +13,13 @@ from vcf_esm.base.files import StrPath, is_stream
 from vcf_esm.base.text import printable
 from vcf_esm.errors import UsageError
 from vcf_esm.pipeline.name_columns import TableLayout
+from vcf_esm.prioritize.live_scores import Allowance
 from vcf_esm.prioritize.results import InputFile
 from vcf_esm.reference.lists import Names
 
 DEFAULT_MAX_FREQUENCY = 0.05
 DEFAULT_TOP_GENES = 50
+DEFAULT_RESIDUES = 30_000
 
 
 class ReportOptions(TypedDict, total=False):
@@ -71,14 +74,17 @@ class Request:
             return given
         return 1 if is_list else DEFAULT_MAX_FREQUENCY
 
-    def top_genes(self, *, is_list: bool, has_raw_input: bool) -> int | None:
-        """Say for how many genes the model may run; None for all."""
+    def allowance(self, *, is_list: bool, has_raw_input: bool) -> Allowance:
+        """Say for how many of each shortlist's genes the model may run."""
         given = self.options.get("top_genes")
-        if given is None and is_list:
-            return None
-        if given is None:
-            return DEFAULT_TOP_GENES if has_raw_input else 0
-        return None if given == "all" else given
+        if given == "all" or (given is None and is_list):
+            return Allowance(genes=inf)
+        if given is not None:
+            return Allowance(genes=given)
+        if not has_raw_input:
+            return Allowance(genes=0)
+        # Someone who asks for every isoform has chosen the longer run.
+        return Allowance(DEFAULT_TOP_GENES, inf if self.options.get("all_isoforms") else DEFAULT_RESIDUES)
 
     def files(self) -> Iterator[tuple[str, StrPath]]:
         """List the files that are read, each with its role."""

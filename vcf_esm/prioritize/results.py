@@ -197,8 +197,6 @@ class Report:
     has_frequencies: bool
     is_status_assumed: bool = False
     """Whether no PED file said who is affected."""
-    top_genes: int | None = 0
-    """For how many leading genes the model was allowed to run; None for all."""
     predictors: tuple[str, ...] = ()
     """The other predictors that the inputs declare."""
     columns: tuple[str, ...] = ()

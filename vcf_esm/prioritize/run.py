@@ -17,7 +17,7 @@ from vcf_esm.prioritize.builder import CandidateBuilder
 from vcf_esm.prioritize.candidate import Candidate
 from vcf_esm.prioritize.findings import Findings, read_names, read_vcfs
 from vcf_esm.prioritize.hits import CandidatesBySample
-from vcf_esm.prioritize.live_scores import LiveScores, leading_candidates
+from vcf_esm.prioritize.live_scores import Allowance, LiveScores
 from vcf_esm.prioritize.panel import Panel
 from vcf_esm.prioritize.ranking import GeneHits, Patient, examine, rank_genes, rank_list
 from vcf_esm.prioritize.request import Request, describe_inputs, without_strangers
@@ -50,7 +50,7 @@ class Analysis:
     candidates: list[Candidate]
     """Those that pass the filters, with their evidence."""
     max_frequency: float
-    top_genes: int | None
+    allowance: Allowance
 
     def shortlists(self, weights: Weights) -> list[Shortlist]:
         if self.findings.list_columns:
@@ -67,11 +67,14 @@ class Analysis:
     def live_scores(self) -> LiveScores | None:
         """Plan the model's work for the leading genes; None if there is none to do."""
         annotator = self.annotation.annotator
-        if annotator is None or self.top_genes == 0:
+        if annotator is None or self.allowance.genes == 0:
             return None
+        all_isoforms = bool(self.request.options.get("all_isoforms"))
+        live_scores = LiveScores(annotator, self.allowance, all_isoforms=all_isoforms)
         # Ranked without the model's scores, the same genes lead whatever the cache already holds.
-        leading = leading_candidates(self.shortlists(Weights().without_model()), self.top_genes)
-        return LiveScores(annotator, leading, all_isoforms=bool(self.request.options.get("all_isoforms")))
+        for shortlist in self.shortlists(Weights().without_model()):
+            live_scores.add(shortlist)
+        return live_scores
 
     def run_model(self) -> int:
         """Score the leading genes' candidates. Returns how many residues that took."""
@@ -81,16 +84,14 @@ class Analysis:
         live_scores = self.live_scores()
         if live_scores is None:
             return 0
-        scored = live_scores.run(self.builder)
-        self.candidates = [scored.get(candidate, candidate) for candidate in self.candidates]
-        return live_scores.residues
+        residues = live_scores.residues
+        self.candidates = live_scores.run(self.candidates, self.builder)
+        return residues
 
     def report(self) -> Report:
         findings, samples, options = self.findings, self.samples, self.request.options
         omissions = findings.omissions.copy()
         rows = make_rows(self.candidates, samples.shown, samples.probands, omissions)
-        annotator = self.annotation.annotator
-        may_run_model = annotator is not None and not annotator.scorer.cached_only
         return Report(
             shortlists=tuple(self.shortlists(Weights())),
             rows=rows,
@@ -102,7 +103,6 @@ class Analysis:
             max_frequency=self.max_frequency,
             has_frequencies=findings.has_frequencies,
             is_status_assumed=options.get("ped") is None,
-            top_genes=self.top_genes if may_run_model else 0,
             predictors=tuple(dict.fromkeys(name for each in findings.externals for name in each.predictors)),
             columns=tuple(findings.externals[0].columns),
             list_columns=findings.list_columns,
@@ -135,14 +135,14 @@ def analyse(request: Request, reference: Reference, scorer: Scorer) -> Analysis:
         readers = [] if is_list else [files.enter_context(open_vcf(path)) for path in request.inputs]
         headers = [printable_header(reader.header) for reader in readers]
         runs = [run_of(header, reader.source.name) for header, reader in zip(headers, readers, strict=True)]
-        top_genes = request.top_genes(is_list=is_list, has_raw_input=None in runs)
+        allowance = request.allowance(is_list=is_list, has_raw_input=None in runs)
         max_frequency = request.max_frequency(is_list=is_list)
 
         samples = Samples(Pedigree(), families={}, probands=[], everyone=[], notes=[])
         if readers:
             source = readers[0].source.name if len(readers) == 1 else "the input"
             samples = choose_people(headers, source, options.get("ped"), options.get("samples") or ())
-        may_run_model = top_genes != 0 and not scorer.cached_only
+        may_run_model = allowance.genes > 0 and not scorer.cached_only
         annotation = choose_annotation(
             headers, runs, reference, scorer, options.get("transcripts"), may_run_model=may_run_model
         )
@@ -185,7 +185,7 @@ def analyse(request: Request, reference: Reference, scorer: Scorer) -> Analysis:
         findings,
         candidates,
         max_frequency,
-        top_genes,
+        allowance,
     )
 
 

@@ -26,7 +26,7 @@ Parts = dict[Part, float]
 _RARITY_IF_DOMINANT = 1e-3, 1e-5
 _RARITY_IF_RECESSIVE = 1e-2, 1e-4
 _OF_FAILED_SITE = 1e-4
-_PVS1_POINTS = {8: 3, 4: 2, 2: 1.5, 1: 1, 0: 0}
+_PVS1_POINTS = {8: 2.5, 4: 2, 2: 1.5, 1: 1, 0: 0}
 """By PVS1's points on ACMG's scale."""
 _TYPICAL_PROTEIN, _SHORT_PROTEIN = 500, 125
 _LOWEST_FIT = 1e-6
@@ -53,13 +53,13 @@ class Weights:
     weak_call: float = -6
     recurrent: float = -4
     hemizygous: float = 1.5
-    pair: float = 3
+    pair: float = 3.5
     homozygous: float = 4
     de_novo: float = 2.5
-    segregation: float = 1
-    mode_fits: float = 5.5
-    mode_unknown: float = 4
-    mode_differs: float = 3
+    segregation: float = 0.75
+    mode_fits: float = 5
+    mode_unknown: float = 3.5
+    mode_differs: float = 2.5
     gene_size: float = -0.5
     phenotype: float = 1.5
 

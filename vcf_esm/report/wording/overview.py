@@ -80,7 +80,8 @@ def missing_scores(report: Report) -> str:
     sentences = []
     if report.rows and all(row.candidate.change.score is None for row in report.rows):
         sentences.append("No variant in this report has a score from the model.")
-    count = sum(row.candidate.lacks_score for row in report.rows)
+    shortlisted = {variant.candidate for shortlist in report.shortlists for variant in shortlist.variants}
+    count = sum(candidate.lacks_score for candidate in shortlisted)
     if count:
         kinds = "missense change or in-frame indel was"
         if count > 1:
