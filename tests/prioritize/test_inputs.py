@@ -6,9 +6,10 @@ import pytest
 from builders import EXAMPLE_VCF, ROOT, run
 from reports import Report, info
 
-from vcf_esm import Scorer, annotate
+from vcf_esm import Scorer, annotate, write_report
 from vcf_esm.errors import UsageError
 from vcf_esm.prioritize.results import Omission
+from vcf_esm.report.terminal import summary
 
 DE_NOVO, INHERITED = "51065549 new G A .", "31592974 inherited G A ."
 
@@ -123,3 +124,61 @@ def test_inputs_that_cannot_go_together_are_refused(write_vcf, caches, tmp_path)
     for message, inputs in faults.items():
         with pytest.raises(UsageError, match=message):
             Report(inputs, caches)
+
+
+@pytest.mark.parametrize(("block", "is_firm"), [("0/0:40:99", True), ("0/0:3:6", False), ("./.:0:0", False)])
+def test_a_parents_reference_block_is_a_call(write_vcf, caches, trio_ped, block, is_firm):
+    files = [write_vcf(["51065549 new G A,<NON_REF> . 0/1:20,20,0:99"], "child", "child.vcf")]
+    for name, call in (("father", "0/0:40:99"), ("mother", block)):
+        blocks = [
+            f"51065500 . N <NON_REF> END=51065600 {call}",
+            "51065601 . N <NON_REF> END=51065700 0/0:0:0",
+        ]
+        files.append(write_vcf(blocks, name, f"{name}.vcf"))
+        files[-1].write_text(files[-1].read_text().replace("GT:AD:GQ", "GT:MIN_DP:GQ"))
+    (row,) = Report(files, caches, ped=trio_ped).rows
+    assert (row["inheritance"] == "de_novo", "possible de novo" in row["cautions"]) == (is_firm, not is_firm)
+    assert row["relatives"].startswith("father not carried")
+
+
+def test_a_reference_block_that_ends_before_the_site_is_no_call(write_vcf, caches, trio_ped):
+    child = write_vcf([f"{DE_NOVO} 1"], "child", "child.vcf")
+    father = write_vcf(["51065500 . N <NON_REF> END=51065548 0"], "father", "father.vcf")
+    assert Report([child, father], caches, ped=trio_ped).columns("relatives") == ["father no record"]
+
+
+@pytest.mark.parametrize("allele", ["31593101 intronic T C", "31592974 coding G A"])
+def test_one_files_clinvar_counts_for_all(write_vcf, caches, trio_ped, allele):
+    child = write_vcf([f"{allele} CLNSIG=Pathogenic 1"], "child", "child.vcf")
+    mother = write_vcf([f"{allele} gnomAD_AF=0.02 1"], "mother", "mother.vcf")
+    for limit in (0.01, 0.05):
+        made = Report([mother, child], caches, ped=trio_ped, max_frequency=limit)
+        assert made.columns("clinvar", "origin") == [("Pathogenic", "mother")]
+
+
+def test_another_probands_file_does_not_hide_a_joint_change(write_vcf, caches):
+    first, second = "31595208 . T A .", "31595209 . C A ."
+    one = write_vcf([f"{first} 1"], "one", "one.vcf")
+    both = write_vcf([f"{first} 0|1:20,20:99", f"{second} 0|1:20,20:99"], "both", "both.vcf")
+    (alone,) = Report(both, caches).found.shortlists
+    _, together = Report([one, both], caches).found.shortlists
+    assert [variant.candidate.is_joint for variant in together.variants] == [True]
+    assert together.variants[0].candidate.title == alone.variants[0].candidate.title
+
+
+def test_a_rerun_replaces_our_own_table_but_not_a_reviewers(write_vcf, caches, tmp_path):
+    vcf, table = write_vcf([f"{DE_NOVO} 1 0 0"]), tmp_path / "out.tsv"
+    scorer = Scorer(cache=caches, cached_only=True)
+    write_report(vcf, tmp_path / "out.html", scorer=scorer, columns=["END"])
+    write_report(vcf, tmp_path / "out.html", scorer=scorer)
+    assert "END" not in table.read_text()
+    table.write_text(table.read_text().replace("\n", "\tverdict\n"))
+    with pytest.raises(UsageError, match="would be overwritten"):
+        write_report(vcf, tmp_path / "out.html", scorer=scorer)
+
+
+def test_the_terminal_does_not_call_a_pair_dominant(write_vcf, caches):
+    made = Report(write_vcf(["31087668 a C T . 1", "31089590 b T C . 1"], "child"), caches, genes="DSC2")
+    (variant, _) = made.found.shortlists[0].variants
+    assert variant.paired_with
+    assert "(possible compound het, " in summary(made.found)

@@ -151,6 +151,8 @@ def report(
     gc.freeze()
     log.info(summary(found))
     written = [str(path) for path in (output, shortlist.table_path(output, table), json) if path]
+    if len(written) > 2:
+        written = [", ".join(written[:-1]), written[-1]]
     log.info(f"Wrote {' and '.join(written)}.")
 
 

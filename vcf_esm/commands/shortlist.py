@@ -1,5 +1,6 @@
 """A family's VCFs, or a table of names, as ranked shortlists: for a program, or written for people."""
 
+import csv
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,14 +10,14 @@ from vcf_esm.base.files import StrPath, is_stream, open_output, refuse_overwriti
 from vcf_esm.base.memory import rare_collection
 from vcf_esm.base.progress import log
 from vcf_esm.errors import UsageError
-from vcf_esm.pipeline.summary import recording
+from vcf_esm.pipeline.summary import Summary, recording
 from vcf_esm.prioritize.request import ReportOptions, Request
-from vcf_esm.prioritize.results import Report, ScoredWith, Shortlist
-from vcf_esm.prioritize.run import analyse
+from vcf_esm.prioritize.results import Report, Shortlist
+from vcf_esm.prioritize.run import Analysis, analyse
 from vcf_esm.reference.source import Reference
 from vcf_esm.report import terminal
 from vcf_esm.report.json_output import write_json
-from vcf_esm.report.page import render_page
+from vcf_esm.report.page import records_table, render_page
 from vcf_esm.report.table import COLUMNS, table_header, write_table
 from vcf_esm.scoring.scorer import Scorer
 
@@ -31,10 +32,10 @@ def shortlist(
     **options: Unpack[ReportOptions],
 ) -> tuple[Shortlist, ...]:
     """Rank each proband's candidates. `inputs` are VCFs, raw or annotated, or one table of names."""
-    found, _ = _prioritize(
-        Request(_listed(inputs), options), reference or Reference(), scorer or Scorer(), None
-    )
-    return found.shortlists
+    scorer = scorer or Scorer()
+    with recording(scorer, None) as summary:
+        analysis = analyse(Request(_listed(inputs), options), reference or Reference(), scorer)
+        return _prioritize(analysis, summary).shortlists
 
 
 @rare_collection()
@@ -58,13 +59,14 @@ def write_report(
     reference = reference or Reference()
     table = table_path(output, tsv)
     _check_outputs(request, reference, output, [table, json, stats])
-    if table and tsv is True:
-        _refuse_replacing_others_table(Path(table), COLUMNS[:3], is_whole_header=False)
+    scorer = scorer or Scorer()
     with open_output(output) as page:
-        found, scored_with = _prioritize(request, reference, scorer or Scorer(), stats)
-        if table and tsv is True:
-            _refuse_replacing_others_table(Path(table), table_header(found), is_whole_header=True)
-        page.writelines(piece.encode() for piece in render_page(found, scored_with))
+        with recording(scorer, stats) as summary:
+            analysis = analyse(request, reference, scorer)
+            if table and tsv is True:
+                _refuse_replacing_others_table(Path(table), Path(output), analysis.findings.further_columns)
+            found = _prioritize(analysis, summary)
+        page.writelines(piece.encode() for piece in render_page(found, analysis.annotation.scored_with))
         page.flush()
         if json:
             write_json(found, json)
@@ -84,22 +86,19 @@ def _listed(inputs: Inputs) -> list[StrPath]:
     return [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
 
 
-def _prioritize(
-    request: Request, reference: Reference, scorer: Scorer, stats: StrPath | None
-) -> tuple[Report, ScoredWith]:
-    with recording(scorer, stats) as summary:
-        analysis = analyse(request, reference, scorer)
-        summary.residues_planned = analysis.run_model()
-        found = analysis.report()
-        summary.model = analysis.annotation.scored_with.run.model_name
-        summary.records_in, summary.records_out = found.records, len(found.rows)
-        summary.alleles_by_status.update(row.candidate.status for row in found.rows if row.candidate.status)
-        summary.coding_records = summary.alleles_by_status.total()
-        summary.isoform_sensitive = sum(bool(row.candidate.spread.is_sensitive) for row in found.rows)
-        summary.warnings = terminal.warnings(found)
+def _prioritize(analysis: Analysis, summary: Summary) -> Report:
+    """Run the model for the leading genes, rank them again, and note the run in `summary`."""
+    summary.residues_planned = analysis.run_model()
+    found = analysis.report()
+    summary.model = analysis.annotation.scored_with.run.model_name
+    summary.records_in, summary.records_out = found.records, len(found.rows)
+    summary.alleles_by_status.update(row.candidate.status for row in found.rows if row.candidate.status)
+    summary.coding_records = summary.alleles_by_status.total()
+    summary.isoform_sensitive = sum(bool(row.candidate.spread.is_sensitive) for row in found.rows)
+    summary.warnings = terminal.warnings(found)
     for warning in summary.warnings:
         log.warning(warning)
-    return found, analysis.annotation.scored_with
+    return found
 
 
 def _check_outputs(
@@ -115,11 +114,13 @@ def _check_outputs(
         taken.append(output)
 
 
-def _refuse_replacing_others_table(path: Path, columns: Sequence[str], *, is_whole_header: bool) -> None:
-    """A table to which a reviewer added a column is theirs. Its first columns are known before the run."""
+def _refuse_replacing_others_table(table: Path, page: Path, further_columns: Sequence[str]) -> None:
+    """A table to which a reviewer added a column is theirs. The page beside it says which ones we wrote."""
 
     def is_ours(start: bytes) -> bool:
-        names = start.partition(b"\n")[0].decode(errors="replace").split("\t")
-        return set(COLUMNS[:3]) <= set(names) and (not is_whole_header or set(names) <= set(columns))
+        names = next(csv.reader(start.decode(errors="replace").splitlines(True), delimiter="\t"))
+        if page.is_file() and records_table(page, names):
+            return True
+        return set(COLUMNS[:3]) <= set(names) <= set(table_header(further_columns))
 
-    refuse_overwriting_unnamed(path, is_ours, "Name the table with --tsv, or give --no-tsv.")
+    refuse_overwriting_unnamed(table, is_ours, "Name the table with --tsv, or give --no-tsv.")

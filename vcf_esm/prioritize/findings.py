@@ -1,7 +1,7 @@
 """Reads a report's inputs, VCFs or a table of names, into candidates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from vcf_esm.base.files import StrPath
@@ -18,7 +18,8 @@ from vcf_esm.prioritize.builder import CandidateBuilder
 from vcf_esm.prioritize.candidate import Candidate, Site
 from vcf_esm.prioritize.joints import with_joint_changes
 from vcf_esm.prioritize.merging import merge
-from vcf_esm.prioritize.request import ReportOptions
+from vcf_esm.prioritize.missing_calls import with_missing_calls
+from vcf_esm.prioritize.request import ReportOptions, Request
 from vcf_esm.prioritize.results import Omission
 from vcf_esm.prioritize.vcf_input import Reading, VcfInput, printable_header
 from vcf_esm.reference.contigs import canonical_name
@@ -44,6 +45,11 @@ class Findings:
     unanswered: tuple[NamedRow, ...] = ()
 
     @property
+    def further_columns(self) -> tuple[str, ...]:
+        """The fields of `--column`, and then a list's own headings."""
+        return *self.externals[0].columns, *self.list_columns
+
+    @property
     def has_frequencies(self) -> bool:
         return any(external.has_frequencies for external in self.externals)
 
@@ -57,9 +63,10 @@ class Findings:
 
 
 def read_vcfs(
-    readers: Sequence[VcfReader], runs: Sequence[Run | None], reading: Reading, options: ReportOptions
+    request: Request, readers: Sequence[VcfReader], runs: Sequence[Run | None], reading: Reading
 ) -> Findings:
-    """Read each VCF once, and join their candidates."""
+    """Read the VCFs, and join their candidates."""
+    options = request.options
     headers = [printable_header(reader.header) for reader in readers]
     externals = _external_readers(headers, reading.builder.knowledge, options)
     with_frequencies = max(externals, key=lambda external: external.has_frequencies)
@@ -70,17 +77,17 @@ def read_vcfs(
 
     findings = Findings([], externals, records=0)
     files = []
-    for reader, run, external in zip(readers, runs, externals, strict=True):
-        file = VcfInput(reader, run if is_readable(run) else None, external, reading).read()
+    for path, reader, run, external in zip(request.inputs, readers, runs, externals, strict=True):
+        file = VcfInput(path, reader, run if is_readable(run) else None, external, reading).read()
         files.append(file)
         findings.records += file.records
         findings.omissions.update(file.omissions)
         findings.notes += _about_file(reader, run, file.notes, has_shown_sample=bool(file.samples))
-    for reader, external in zip(readers, externals, strict=True):
-        # CNVs seldom have frequencies, so one file that has them is enough.
-        warnings = external.warnings() if external.has_frequencies or not findings.has_frequencies else []
-        findings.notes += warnings if len(readers) == 1 else [_of_file(reader, text) for text in warnings]
-    findings.candidates = with_joint_changes(merge(files, reading.samples, findings.omissions))
+    findings.notes += _about_sources(readers, findings)
+    candidates = merge(files, reading.samples, findings.omissions)
+    if len(files) > 1:
+        candidates = with_missing_calls(candidates, files, reading.samples)
+    findings.candidates = with_joint_changes(candidates)
     return findings
 
 
@@ -163,6 +170,21 @@ def _about_file(reader: VcfReader, run: Run | None, notes: list[str], *, has_sho
     if reader.header.samples and not has_shown_sample:
         notes.append("None of its samples is in the family, so nothing of it is listed.")
     return [_of_file(reader, note) for note in notes]
+
+
+def _about_sources(readers: Sequence[VcfReader], findings: Findings) -> Iterator[str]:
+    """Give the warnings about frequencies and the like. One that holds for all the files names none."""
+    readers_by_warning = defaultdict(list)
+    for reader, external in zip(readers, findings.externals, strict=True):
+        # CNVs seldom have frequencies, so one file that has them is enough.
+        if external.has_frequencies or not findings.has_frequencies:
+            for warning in external.warnings():
+                readers_by_warning[warning].append(reader)
+    for warning, concerned in readers_by_warning.items():
+        if len(concerned) == len(readers):
+            yield warning
+        else:
+            yield from (_of_file(reader, warning) for reader in concerned)
 
 
 def _of_file(reader: VcfReader, note: str) -> str:

@@ -12,6 +12,7 @@ from vcf_esm.effects.terms import Flag
 from vcf_esm.family.quality import is_sound
 from vcf_esm.knowledge.external import ExternalAnnotations
 from vcf_esm.prioritize.candidate import Candidate, Caution, CautionKind, Site
+from vcf_esm.reference.contigs import canonical_name
 from vcf_esm.vcf.genotypes import HOMOZYGOUS, NO_CALL, NO_GENOTYPE, NOT_CARRIED, Call
 
 PHASE_FLAGS = (Flag.SAME_CODON, Flag.FRAME_MAY_BE_RESTORED)
@@ -113,13 +114,14 @@ def _name(site: Site) -> str:
 
 
 def _key(single: Candidate, name: str) -> _AlleleKey:
-    return single.site.contig, single.change.gene_id, name
+    return canonical_name(single.site.contig), single.change.gene_id, name
 
 
 def _neighbourhood(single: Candidate) -> tuple[str, str, int | None]:
     """An SNV's neighbours share its codon, and a frameshift's its transcript."""
     change = single.change
-    return single.site.contig, change.transcript, change.residue if Flag.SAME_CODON in change.flags else None
+    codon = change.residue if Flag.SAME_CODON in change.flags else None
+    return canonical_name(single.site.contig), change.transcript, codon
 
 
 def _joined(joint: Candidate, parts: tuple[Site, ...], larger: Sequence[Candidate]) -> Candidate:

@@ -160,7 +160,7 @@ def analyse(request: Request, reference: Reference, scorer: Scorer) -> Analysis:
             findings = read_names(request.inputs[0], annotator, builder, options)
         else:
             reading = Reading(samples, builder, annotator, checker, panel, annotation.assembly, max_frequency)
-            findings = read_vcfs(readers, runs, reading, options)
+            findings = read_vcfs(request, readers, runs, reading)
 
     candidates = findings.candidates
     if not is_list:

@@ -64,6 +64,11 @@ class SiteReader:
             for structural, own_calls in readings.items()
         ]
 
+    def calls(self, record: Record, alt_number: int, chromosome: Chromosome) -> list[Call]:
+        """Read everyone's calls of an ALT that is not structural."""
+        calls = {call.sample: call for call in calls_of(record, alt_number, self.places)}
+        return list(self._against_ploidy(calls, chromosome, record.alts[alt_number - 1], None).values())
+
     def _places_of_families_with_carriers(self, record: Record) -> dict[str, int]:
         if len(self.places) <= _SMALL_COHORT:
             return self.places

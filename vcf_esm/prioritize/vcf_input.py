@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from vcf_esm.base.files import StrPath
 from vcf_esm.base.text import printable
 from vcf_esm.effects.noncoding import SPLICE_REGION
 from vcf_esm.effects.sequences import difference
@@ -38,7 +39,7 @@ from vcf_esm.vcf.structural import StructuralType, structural_alleles
 
 AlleleKey = tuple[str, int, str, str]
 _PLAIN_BYTES = bytes([ord("\t"), *range(ord(" "), ord("~") + 1)])
-_NO_ALLELE = (".", "*", "<*>", "<NON_REF>", "<X>")
+NO_ALLELE = (".", "*", "<*>", "<NON_REF>", "<X>")
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,19 @@ class Reading:
 class FileCandidates:
     """What one VCF gave."""
 
-    samples: list[str]
-    """Those whose calls were read."""
+    path: StrPath
+    sites: SiteReader
     candidates: list[Candidate] = field(default_factory=list)
     records: int = 0
     omissions: Counter[Omission] = field(default_factory=Counter)
     common: set[AlleleKey] = field(default_factory=set)
     """The alleles that were left out for their frequency."""
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def samples(self) -> list[str]:
+        """Those whose calls were read."""
+        return list(self.sites.places)
 
 
 def printable_header(header: Header) -> Header:
@@ -83,14 +89,14 @@ class VcfInput:
     """One VCF, which is read once."""
 
     def __init__(
-        self, reader: VcfReader, run: Run | None, external: ExternalReader, reading: Reading
+        self, path: StrPath, reader: VcfReader, run: Run | None, external: ExternalReader, reading: Reading
     ) -> None:
         """`run` is the one whose fields the VCF has; None if it is to be annotated."""
         self._reader, self._run, self._external, self._reading = reader, run, external, reading
         self._header = printable_header(reader.header)
         name = printable(reader.source.name)
         self._sites = SiteReader(self._header, name, reading.samples, reading.assembly)
-        self._found = FileCandidates(samples=list(self._sites.places))
+        self._found = FileCandidates(path, self._sites)
         self._records_counted = 0
 
     def read(self) -> FileCandidates:
@@ -114,7 +120,7 @@ class VcfInput:
             annotator.score(kept, compute=False)
             for mapped in kept:
                 by_number = {result.number: result for result in annotator.results(mapped)}
-                record = _printable_record(bytes(mapped.record).rstrip(b"\n"))
+                record = printable_record(bytes(mapped.record).rstrip(b"\n"))
                 self._add(record, [by_number.get(number + 1) for number in range(len(record.alts))])
         self._found.notes += finder.warnings()
 
@@ -123,7 +129,7 @@ class VcfInput:
             is_wanted = self._non_coding_rows_to_read(block)
             is_wanted[block.rows_holding(b"ESM_STATUS=").astype(int)] = True
             for row in np.flatnonzero(is_wanted).tolist():
-                record = _printable_record(block.line(row))
+                record = printable_record(block.line(row))
                 has_neighbour = any(word in record.info for word in (JOINT_KEY, *PHASE_FLAGS))
                 if not has_neighbour and self._omit_if_common(record, is_coding="ESM_STATUS=" in record.info):
                     continue
@@ -155,7 +161,7 @@ class VcfInput:
 
     def _omit_if_common(self, record: Record, *, is_coding: bool) -> bool:
         """Count a record as left out if all of its ALTs are common, which most are. Return whether it was."""
-        numbers = [number for number, alt in enumerate(record.alts, 1) if alt not in _NO_ALLELE]
+        numbers = [number for number, alt in enumerate(record.alts, 1) if alt not in NO_ALLELE]
         for number in numbers:
             if not self._external.read_rarity(record, number).is_commoner_than(self._reading.max_frequency):
                 return False
@@ -172,7 +178,7 @@ class VcfInput:
         candidates: list[Candidate] = []
         neutral = 0
         for number, result in enumerate(results, 1):
-            if record.alts[number - 1] in _NO_ALLELE:
+            if record.alts[number - 1] in NO_ALLELE:
                 continue
             label = result.label if was_split and result and result.genes else None
             external = self._external.read(record, number, label)
@@ -215,7 +221,7 @@ def _has_neighbour(allele: Allele) -> bool:
     return bool(allele.joints) or any(flag in PHASE_FLAGS for entry in allele.entries for flag in entry.flags)
 
 
-def _printable_record(line: bytes) -> Record:
+def printable_record(line: bytes) -> Record:
     if line.translate(None, _PLAIN_BYTES):
         line = encode(printable(line))
     record = Record(line)

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,11 +12,13 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from vcf_esm.acmg.pvs1 import CAVEAT
+from vcf_esm.base.tables import as_spreadsheet_text
 from vcf_esm.family.results import Outcome
 from vcf_esm.prioritize.results import Report, ScoredWith
 from vcf_esm.report.drawings import HEAT_MAP_SETTINGS, drawings_of
 from vcf_esm.report.page_rows import Json, RowData, shown_samples
 from vcf_esm.report.page_shortlists import ShortlistData
+from vcf_esm.report.table import table_header
 from vcf_esm.report.wording import changes, overview
 from vcf_esm.scoring.table import Score
 
@@ -35,6 +37,7 @@ _SCRIPTS = (
 )
 _MOST_ROWS_UNCOMPRESSED = 1000
 _MOST_NAMES_IN_TITLE = 3
+_HEAD_BYTES = 2048
 
 
 def render_page(report: Report, scored_with: ScoredWith) -> Iterator[str]:
@@ -69,6 +72,7 @@ def render_page(report: Report, scored_with: ScoredWith) -> Iterator[str]:
     return environment.from_string(_asset("page.html")).generate(
         report=report,
         title=title,
+        table_digest=_table_digest(table_header([*report.columns, *report.list_columns])),
         model=run.model_name,
         scores=scores,
         is_calibrated=any(score.is_evidence for score in run.scores),
@@ -84,6 +88,16 @@ def render_page(report: Report, scored_with: ScoredWith) -> Iterator[str]:
         is_compressed=is_compressed,
         parts=((name, _stored(part, is_compressed)) for name, part in _parts(report, scored_with)),
     )
+
+
+def records_table(page: Path, header: Sequence[str]) -> bool:
+    """Tell whether an earlier page was written together with a table of these columns."""
+    with page.open("rb") as stream:
+        return _table_digest(header).encode() in stream.read(_HEAD_BYTES)
+
+
+def _table_digest(header: Sequence[str]) -> str:
+    return _hash("\t".join(map(as_spreadsheet_text, header)))
 
 
 def _title(report: Report) -> str:

@@ -46,13 +46,13 @@ class ShortlistEntry(NamedTuple):
 
 def write_table(report: Report, path: StrPath) -> None:
     """Write every row of a report, tab-separated unless the name ends in `.csv`."""
-    tables.write_table(path, table_header(report), _lines(report))
+    tables.write_table(path, table_header([*report.columns, *report.list_columns]), _lines(report))
 
 
-def table_header(report: Report) -> list[str]:
+def table_header(further_columns: Iterable[str]) -> list[str]:
     """List a report's columns. A further column whose name is taken gets `input_` before it."""
     header = list(COLUMNS)
-    for title in (*report.columns, *report.list_columns):
+    for title in further_columns:
         name = title
         while name in header:
             name = f"input_{name}"

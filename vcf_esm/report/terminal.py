@@ -5,12 +5,12 @@ from itertools import groupby
 from operator import attrgetter
 
 from vcf_esm.base.text import counted, printable
-from vcf_esm.family.results import Outcome
+from vcf_esm.family.results import Inheritance, Outcome
 from vcf_esm.prioritize.candidate import Group
-from vcf_esm.prioritize.results import RankedGene, Report, Shortlist
+from vcf_esm.prioritize.results import RankedGene, RankedVariant, Report, Shortlist
 from vcf_esm.report.wording import changes, overview
 from vcf_esm.report.wording.evidence import suggestions
-from vcf_esm.report.wording.family import inheritance_words
+from vcf_esm.report.wording.family import inheritance_words, possible_label
 from vcf_esm.report.wording.overview import Direction
 
 _MOST_SHORTLISTS = 10
@@ -71,6 +71,21 @@ def _heading(shortlist: Shortlist, report: Report) -> str:
     return heading
 
 
+def _labels(variant: RankedVariant) -> list[str]:
+    """Name the inheritance. That one allele of a pair would fit a dominant disease too is left unsaid."""
+    firm = list(variant.inheritance)
+    if variant.paired_with and Inheritance.DOMINANT in firm:
+        firm.remove(Inheritance.DOMINANT)
+    labels = [inheritance_words(label) for label in firm]
+    if variant.is_carrier:
+        labels.append("carrier")
+    if not labels:
+        return [possible_label(label) for label in variant.possible]
+    if variant.paired_with and Inheritance.COMPOUND_HET in variant.possible:
+        labels.append(possible_label(Inheritance.COMPOUND_HET))
+    return labels
+
+
 def _gene_line(gene: RankedGene, *under_same_cnv: RankedGene) -> str:
     best = gene.variants[0]
     candidates = [best.candidate]
@@ -83,11 +98,7 @@ def _gene_line(gene: RankedGene, *under_same_cnv: RankedGene) -> str:
         facts += [suggestion.label for suggestion in suggestions(candidate) if suggestion.points]
         if candidate.lacks_score:
             facts.append("not scored")
-    labels = [inheritance_words(label) for label in best.inheritance]
-    if best.is_carrier:
-        labels.append("carrier")
-    if not labels:
-        labels = [f"possible {inheritance_words(label)}" for label in best.possible]
+    labels = _labels(best)
     line = f"{gene.rank:>3}. {gene.gene} {' and '.join(names)}"
     if labels or facts:
         line += f" ({', '.join(dict.fromkeys(labels + facts))})"

@@ -63,7 +63,7 @@ CONVENTIONS = (
     # Its GQ is 0 for a gain and a count of probes for a loss, and its CNQ is that count again.
     Convention("CNVkit", ("CN", "CNQ", "GQ"), Layout.NO_READS, quality=None),
 )
-DEPTH_KEYS = ("DP", "DPI", "NR", "FDP", "MIN_DP")
+DEPTH_KEYS = ("MIN_DP", "DP", "DPI", "NR", "FDP")
 FRACTION_KEYS = ("AF", "VAF", "HL", "HF", "VF", "FA", "FREQ")
 
 
