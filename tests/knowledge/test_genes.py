@@ -4,6 +4,7 @@ from vcf_esm.acmg.pvs1 import Strength
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.commands.imports import import_clinvar
 from vcf_esm.knowledge.stores import Knowledge
+from vcf_esm.reference.resolver import Resolver
 
 # Residue 4, Arg, has its codon across the intron.
 DRAWING = "gccacc ATG GCT TGG A | GA GAT AAA TTT TAA ggctagcc"
@@ -54,6 +55,20 @@ def test_ps1_and_pm5(gene):
     position, ref, alt = serine
     for itself in (serine, (position - 1, f"N{ref}N", f"N{alt}N"), None):
         assert criteria("S", itself) == [by_glycine]
+
+
+def test_a_protein_name_means_the_allele_that_clinvar_knows(gene):
+    """The deletion is laid out as CFTR's p.Phe508del, which starts within the codon before."""
+    world = gene("ATG AAT ATC ATC TTT GGT AGA TAA")
+    folders = CacheFolders(world.cache)
+    index = world.reference.open(folders)
+    names = {"p.Phe5del": "c.12_14del", "p.Arg7Ser": "c.21A>C", "p.Phe5dup": "c.13_15dup"}
+    alleles = [Resolver(index).resolve(f"GENE:{dna}").variant for dna in names.values()]
+    imported(world, *((allele[1:], "Pathogenic", 2) for allele in sorted(alleles)))
+    resolver = Resolver(index, choose=Knowledge(folders, index).best_known)
+    found = [resolver.resolve(f"GENE:{protein}") for protein in names]
+    assert [each.variant for each in found] == alleles
+    assert "also comes from" in found[0].notes[-1]
 
 
 def test_known_residues(gene):

@@ -219,6 +219,17 @@ def test_a_file_that_names_no_assembly_is_judged_by_its_refs(tmp_path):
     assert reader_of(tmp_path).has_frequencies and not reader_of(tmp_path, index).has_frequencies
 
 
+def test_a_few_coding_records_among_many_show_the_assembly(tmp_path):
+    far = [f"18 {1000 + step} A G AF=0.3" for step in range(9000)]
+    coding = [f"18 {31592960 + step} A G AF=0.3" for step in range(12)]
+    cache = [tmp_path, SHIPPED_CACHE]
+    with pytest.raises(WrongAssemblyError, match="REF differs"):
+        import_frequencies([sites(tmp_path / "a.vcf", *far, *coding)], cache)
+    assert "(unknown assembly)" in import_frequencies([sites(tmp_path / "a.vcf", *far)], cache)
+    right = sites(tmp_path / "b.vcf", *far, "18 31592974 G A AF=0.3")
+    assert "(GRCh38)" in import_frequencies([right], cache)
+
+
 def test_the_cache_commands_cover_the_stores(tmp_path):
     def clinvar_of(date, words):
         return sites(tmp_path / "clinvar.vcf", f"1 5 A G CLNSIG={words} . 77", header=[f"##fileDate={date}"])

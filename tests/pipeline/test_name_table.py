@@ -68,6 +68,12 @@ def test_the_layouts_that_labs_use(read, text):
     assert [(allele(row), row.problem, row.remarks) for row in read(text)] == [(V50M, "", ())]
 
 
+def test_a_change_with_no_c_may_be_an_older_name(read):
+    bare, prefixed = read("Gene,cDNA\nTTR,148G>A\nTTR,c.148G>A\n")
+    assert allele(bare) == V50M and "Older names may count" in bare.remarks[0]
+    assert prefixed.remarks == ()
+
+
 def test_a_bad_row_says_why_and_stops_no_other(read):
     rows = {
         "TTRR,,c.148G>A,": "did you mean TTR",

@@ -82,6 +82,8 @@ def test_a_protein_outside_mane_names_its_transcript(resolver):
         ("TTR:c.[148G>A];[424G>A]", "write one change"),
         ("TTR:c.148_150del4", "not 4 bases"),
         ("NM_000371.3:c.148C>A", "has G there, not C. The version differs"),
+        ("TTR IVS1-11T>G", "IVS names are not read"),
+        ("TTR:c.100-?_200+?del", "no intron before c.100"),
         ("TTR:c.0del", "no position"),
     ],
 )
@@ -119,6 +121,12 @@ def test_unknown_breakpoints_lie_just_past_the_splice_sites(resolver):
         found = resolver.resolve(typed)
         assert (found.variant[1:], found.end) == ((first - 11, "N", "<DEL>"), last + 10)
         assert "breakpoints" in found.notes[-1]
+
+
+def test_an_unknown_breakpoint_may_lie_beyond_the_start_or_the_stop(resolver):
+    start, stop = (resolver.resolve(f"TTR:c.{base}").variant.position for base in ("1A>G", "444A>G"))
+    found = resolver.resolve("TTR:c.1-?_444+?del")
+    assert (found.variant[1:], found.end) == ((start - 11, "N", "<DEL>"), stop + 10)
 
 
 def test_every_c_name_that_we_write_leads_back_to_its_variant(gene):

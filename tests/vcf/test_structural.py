@@ -32,6 +32,7 @@ def types(*arguments, **options):
         ("<CNV>", "END=2000", "GT:CN 0/1:2", "LOH"),
         ("<CNV>", "END=2000;SVLEN=0;LOH", "", "LOH"),
         ("<LOH>", "END=2000", "", "LOH"),
+        ("<ROH>", "END=2000", "", "LOH"),
         ("<DEL>,<DUP>", "END=2000;SVLEN=-1000,1000", "GT 1/2", "LOH LOH"),
         ("<DEL>,<DUP>", "END=2000", "GT:CN 1/2:3", "LOH DUPLICATION"),
         ("<INV>", "END=2000", "", "BREAKS"),

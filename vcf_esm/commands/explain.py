@@ -33,7 +33,7 @@ def explain(
     """
     annotator = Annotator(reference, scorer, rules, {"transcripts": transcripts})
     mapper, knowledge = annotator.mapper, annotator.knowledge
-    resolved = Resolver(mapper.index, mapper.reporting).resolve(variant)
+    resolved = Resolver(mapper.index, mapper.reporting, knowledge.best_known).resolve(variant)
     annotator.warn(knowledge.warnings())
     rows = [row_of(resolved)]
     builder = CandidateBuilder(mapper, knowledge, annotator.rules)

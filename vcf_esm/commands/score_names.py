@@ -32,7 +32,7 @@ def score_names(
     annotator.warn(knowledge.warnings())
     builder = CandidateBuilder(mapper, knowledge, annotator.rules)
     with rare_collection():
-        rows = resolve_table(table, layout, mapper).rows
+        rows = resolve_table(table, layout, mapper, knowledge).rows
         candidates = candidates_of_rows(rows, results_of_rows(annotator, rows), builder)
         answers = list(map(added_cells, rows, candidates))
 

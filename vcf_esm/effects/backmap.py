@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
-from vcf_esm.effects.codons import reverse_complement
+from vcf_esm.effects.codons import reverse_complement, translate
 from vcf_esm.effects.edit import Edit, Fetch
 from vcf_esm.effects.notation import (
     FRAMESHIFT,
@@ -21,6 +21,8 @@ from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.effects.transcript import Transcript
 
 _LONGEST_CHANGE = 3_000_000
+# In a run of one residue, such as glutamine, a deletion anywhere gives the same protein.
+_SAME_PROTEIN_REACH = 60
 
 
 class ReferenceMismatchError(ValueError):
@@ -40,9 +42,11 @@ def dna_edit(
 ) -> Edit:
     """On the chromosome. A `c.` change needs its transcript; `name` and `place` are for messages."""
     forward = transcript is None or transcript.forward
-    first, last = (
-        _placed(transcript, at) if transcript else at.number - 1 for at in (change.first, change.last)
-    )
+    if transcript:
+        first = _placed(transcript, change.first, is_exact=change.is_exact)
+        last = _placed(transcript, change.last, is_exact=change.is_exact)
+    else:
+        first, last = change.first.number - 1, change.last.number - 1
     if not 0 <= last - first < _LONGEST_CHANGE:
         raise ValueError("the range ends before it starts" if last < first else "the range is too long")
 
@@ -72,7 +76,10 @@ def dna_edit(
 
 
 def protein_edits(replacements: list[Replacement], transcript: Transcript) -> list[Edit]:
-    """On the chromosome: the smallest edits that give a substitution, or one that gives another change."""
+    """Find the smallest edits of the chromosome that give a substitution, a deletion or a duplication.
+
+    For any other change, find one edit of the many that give it.
+    """
     choices = [_mrna_edits(transcript, replacement) for replacement in replacements]
     if len(choices) > 1:
         first, *others = (edits[0] for edits in choices)
@@ -80,9 +87,11 @@ def protein_edits(replacements: list[Replacement], transcript: Transcript) -> li
             between = transcript.mrna[first.end : other.start]
             first = _MrnaEdit(first.start, other.end, first.bases + between + other.bases)
         choices = [[first]]
-    if edits := [edit for mrna_edit in choices[0] if (edit := _on_chromosome(transcript, mrna_edit))]:
-        return edits
-    raise ValueError("it reaches over an exon junction; give one change at a time, or its DNA")
+    placed = [_on_chromosome(transcript, edit) for edit in choices[0]]
+    edits = [edit for edit in placed if edit]
+    if not edits:
+        raise ValueError("it reaches over an exon junction; give one change at a time, or its DNA")
+    return edits
 
 
 def protein_conflict(transcript: Transcript, edit: Edit, stated: str) -> str:
@@ -129,8 +138,8 @@ def _may_give(transcript: Transcript, edit: Edit, stated: str) -> bool:
     return 0 <= place < 3 and transcript.code.get(codon[:place] + edit.alt + codon[place + 1 :]) == added
 
 
-def _placed(transcript: Transcript, at: BasePosition) -> int:
-    """In the transcript's own coordinates."""
+def _placed(transcript: Transcript, at: BasePosition, *, is_exact: bool) -> int:
+    """Turn a c. position into the transcript's own coordinates."""
     origin = transcript.cds_end if at.after_stop else transcript.cds_start
     index = origin + at.number - (at.number > 0)
     length = transcript.cds_end - transcript.cds_start
@@ -138,7 +147,9 @@ def _placed(transcript: Transcript, at: BasePosition) -> int:
         raise ValueError(f"the coding sequence of {transcript.accession} runs from c.1 to c.{length}")
     exon = max(0, bisect_right(transcript.offsets, index) - 1)
     position = transcript.starts[exon] + index - transcript.offsets[exon]
-    if at.offset:
+    # In c.1-?_80+?del, the first breakpoint is anywhere before the start codon, and in no one intron.
+    is_open_end = not is_exact and not transcript.cds_start < index < transcript.cds_end - 1
+    if at.offset and not is_open_end:
         intron = exon if at.offset > 0 else exon - 1
         bounds = transcript.ends[max(intron, 0) : intron + 1] + transcript.starts[intron + 1 : intron + 2]
         base = f"c.{'*' * at.after_stop}{at.number}"
@@ -158,7 +169,7 @@ def _mrna_edits(transcript: Transcript, replacement: Replacement) -> list[_MrnaE
     start = transcript.frame_start + 3 * residue
     end = start + 3 * len(removed)
     if added == removed * 2:
-        return [_MrnaEdit(end, end, transcript.mrna[start:end])]
+        return _whole_codon_edits(transcript, start, end - start, is_duplication=True)
     if len(removed) == 1 == len(added):
         return _codon_edits(transcript, start, added)
     skipped, removed, added = difference(removed, added)
@@ -166,7 +177,36 @@ def _mrna_edits(transcript: Transcript, replacement: Replacement) -> list[_MrnaE
     if not set(added) <= codons.keys() or removed == added:
         raise ValueError("no one change of DNA gives that; give the c. or the genomic change")
     start += 3 * skipped
+    if not added:
+        return _whole_codon_edits(transcript, start, 3 * len(removed), is_duplication=False)
     return [_MrnaEdit(start, start + 3 * len(removed), "".join(map(codons.__getitem__, added)))]
+
+
+def _whole_codon_edits(
+    transcript: Transcript, start: int, length: int, *, is_duplication: bool
+) -> list[_MrnaEdit]:
+    """Delete or duplicate these codons, or any other stretch with which the protein comes out the same.
+
+    The stretch need not begin with a codon: CFTR's p.Phe508del is c.1521_1523del, and not c.1522_1524del.
+    """
+    mrna = transcript.mrna
+
+    def edit_from(place: int) -> _MrnaEdit:
+        if is_duplication:
+            return _MrnaEdit(place + length, place + length, mrna[place : place + length])
+        return _MrnaEdit(place, place + length, "")
+
+    def residues_after(edit: _MrnaEdit) -> str:
+        return translate(mrna[low : edit.start] + edit.bases + mrna[edit.end : high], transcript.code)
+
+    first = max(start - _SAME_PROTEIN_REACH, transcript.cds_start)
+    last = min(start + _SAME_PROTEIN_REACH, transcript.cds_end - length)
+    low = first + (start - first) % 3
+    high = last + length + 2
+    wanted = residues_after(edit_from(start))
+    nearest_first = sorted(range(low, last + 1), key=lambda place: abs(place - start))
+    edits = map(edit_from, nearest_first)
+    return [edit for edit in edits if residues_after(edit) == wanted]
 
 
 def _codon_edits(transcript: Transcript, start: int, added: str) -> list[_MrnaEdit]:

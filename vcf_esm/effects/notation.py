@@ -41,6 +41,7 @@ _LIKE_A_VCF = re.compile(
 )
 _ASSEMBLY_AT_END = re.compile(r"[ (\[]{1,3}((?:GRCh|hg)\d\d)[.p\d]*[)\]]?$", re.IGNORECASE)
 _ZYGOSITY_AT_END = re.compile(r"[ ,;(]{1,3}(?:het|hom|hemi)(?:ero|o)?(?:zygo\w+)?\.?\)?$", re.IGNORECASE)
+_BY_INTRON = re.compile(r"(?:c\.)?\bIVS ?\d+[a-z]? ?[-+]", re.IGNORECASE)
 _PREFIX = re.compile(r"(?<![\w.-])([CGMP])\.", re.IGNORECASE)
 _POSITION = r"[-*]?\d{1,10}(?:[-+](?:\d{1,9}|\?))?"
 _BOUND = rf"{_POSITION}|\((?:{_POSITION}|\?)_(?:{_POSITION}|\?)\)"
@@ -98,6 +99,10 @@ def parse_variant(typed: str) -> VariantName:
     if assembly := _ASSEMBLY_AT_END.search(text):
         name = parse_variant(text[: assembly.start()])
         return name._replace(names=(*name.names, assembly[1]))
+    if _BY_INTRON.search(text) and not _PREFIX.search(_BY_INTRON.sub("", text)):
+        raise ValueError(
+            "IVS names are not read, since introns are numbered in several ways: give the c. name"
+        )
     if found := _SPDI.fullmatch(text):
         before, deleted, alt = int(found[2]), found[3].upper(), found[4].upper()
         length, ref = (int(deleted), "") if deleted.isdigit() else (len(deleted), deleted)

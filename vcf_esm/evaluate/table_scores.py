@@ -169,7 +169,7 @@ def _of_names(
             "no column of variant names that was recognised: give --proteins, or --name-column"
         )
     annotator = source.annotator()
-    rows = resolve_table(table, source.layout, annotator.mapper).rows
+    rows = resolve_table(table, source.layout, annotator.mapper, annotator.knowledge).rows
     scored = list(map(_of_name, rows, results_of_rows(annotator, rows), repeat(annotator.rules)))
     found.notes += [*annotator.warnings, *notes_on_rows(rows)]
     return scored

@@ -2,8 +2,13 @@
 
 from collections.abc import Iterable
 
-from vcf_esm.reference.contigs import MITOCHONDRION
+import numpy as np
+
+from vcf_esm.reference.contigs import MITOCHONDRION, canonical_name
 from vcf_esm.reference.index import TranscriptIndex
+from vcf_esm.reference.layout import CONTIG_SHIFT
+from vcf_esm.vcf.block import Block
+from vcf_esm.vcf.header import decode
 
 Base = tuple[str, int, str]
 """A contig's canonical name, a position from 0, and the base that a file has there."""
@@ -17,6 +22,16 @@ class RefCheck:
         self.index = index
         self._checked = self._differing = 0
 
+    def rows_to_check(self, block: Block) -> list[int]:
+        """List the records at which the reference has sequence, until enough have been checked."""
+        if self._checked == _ENOUGH_CHECKED:
+            return []
+        contigs, counts = block.contig_runs()
+        numbers = [self.index.contig_numbers.get(canonical_name(decode(contig)), 0) for contig in contigs]
+        starts = (np.repeat(numbers, counts) << CONTIG_SHIFT) + block.positions - 1
+        rows: list[int] = np.flatnonzero(self.index.has_sequence(starts)).tolist()
+        return rows
+
     def passes(self, bases: Iterable[Base]) -> bool:
         """Check these too, and say whether the file may still be of the reference's assembly."""
         for contig, position, base in bases:
@@ -29,6 +44,11 @@ class RefCheck:
                 self._checked += 1
                 self._differing += expected != base
         return self._differing < _FEWEST_MISMATCHES or self._differing <= _LARGEST_SHARE * self._checked
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether the REFs were seen to fit. A file that lies outside the reference's genes only passes."""
+        return self._checked > 0 and self._differing <= _LARGEST_SHARE * self._checked
 
     def __str__(self) -> str:
         return f"REF differs in {self._differing:,} of the {self._checked:,} records that were checked"

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.base.progress import log
+from vcf_esm.base.text import counted
 from vcf_esm.errors import MalformedInputError
 from vcf_esm.knowledge.frequencies import Doubt, are_founder_groups
 from vcf_esm.knowledge.frequency_store import (
@@ -90,7 +91,7 @@ class FrequencyImport(Import):
         if self._unmatched >= self.records and not self.writer.count:
             raise MalformedInputError(f"{self.file_name} declares frequencies, but no record has one")
         if self._unmatched:
-            log.info(f"{self._unmatched:,} alleles of {self.file_name} have no frequency of their own.")
+            log.info(f"{self.file_name} gives no frequency for {counted(self._unmatched, 'allele')}.")
         if 2 * self._from_few_alleles > self.records:
             log.warning(
                 f"Most frequencies of {self.file_name} are from fewer than {self.fewest_alleles:,} alleles, "

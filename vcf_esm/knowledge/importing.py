@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +28,9 @@ from vcf_esm.vcf.header import Header, decode
 from vcf_esm.vcf.reader import VcfReader
 from vcf_esm.vcf.record import Record
 
+_Item = TypeVar("_Item")
 _BASES_KEPT = 200
-_FIRST_SAMPLE, _SMALLEST_SAMPLE = 400, 4
+_FIRST_SAMPLE, _SMALLEST_SAMPLE, _MOST_IN_GENES = 400, 4, 2000
 
 
 class Import(ABC):
@@ -92,7 +93,7 @@ class Import(ABC):
             checksum = self.folders.digest(self._path)
             file = printable(self._path.name)
             source = Source(self.KIND, name, _date_of(self.header), checksum, self.assembly, file)
-            bases = self._bases[:: len(self._bases) // _BASES_KEPT + 1]
+            bases = _spread(self._bases, _BASES_KEPT)
             self.writer.finish({**about, "source": source._asdict(), "bases": bases})
             target = folder / f"{stem}-{(self.assembly or 'unknown').replace(' ', '_')}.sqlite"
             replaces = target.exists()
@@ -130,7 +131,11 @@ class Import(ABC):
 
     def _check_refs(self, block: Block, count: int) -> None:
         """Sample about `count` records, and give up on each reference that they contradict."""
-        records = [Record(block.line(row)) for row in range(0, len(block), len(block) // count + 1)]
+        rows = set(_spread(range(len(block)), count))
+        for check in self._checks:
+            # A panel's reference has so little sequence that an even sample would miss it.
+            rows.update(_spread(check.rows_to_check(block), _MOST_IN_GENES))
+        records = [Record(block.line(row)) for row in sorted(rows)]
         bases = [
             (canonical_name(record.contig), record.position - 1, record.ref[0])
             for record in records
@@ -147,11 +152,23 @@ class Import(ABC):
         self._checks = passing
 
     def _settle_assembly(self) -> None:
-        possible = {check.index.about.assembly for check in self._checks} - {None}
-        if self.assembly is None and len(possible) > 1:
+        """Give a file that states no assembly that of the reference which its REFs were seen to fit.
+
+        If they showed nothing, it stays unknown, and they are checked again whenever the store is opened.
+        """
+        if self.assembly:
+            return
+        confirming = [check for check in self._checks if check.is_confirmed]
+        possible = {check.index.about.assembly for check in confirming or self._checks} - {None}
+        if len(possible) > 1:
             raise UsageError(f"{self.file_name} does not say which assembly it is on. Add --assembly")
-        if self.assembly is None and possible:
+        if confirming and possible:
             self.assembly = possible.pop()
+
+
+def _spread(items: Sequence[_Item], count: int) -> Sequence[_Item]:
+    """Take up to `count` items, evenly spaced."""
+    return items[:: len(items) // count + 1]
 
 
 def _date_of(header: Header) -> str:

@@ -11,7 +11,7 @@ from vcf_esm.knowledge.alleles import Change, placements, trimmed
 from vcf_esm.knowledge.assemblies import RefCheck
 from vcf_esm.knowledge.clinvar import ClinVar
 from vcf_esm.knowledge.clinvar_store import ALL_CLINVAR_STORES, ClinVarStore
-from vcf_esm.knowledge.frequencies import Frequency
+from vcf_esm.knowledge.frequencies import Frequency, combine
 from vcf_esm.knowledge.frequency_store import ALL_FREQUENCY_STORES, FrequencyStore
 from vcf_esm.knowledge.genes import GeneKnowledge
 from vcf_esm.reference.contigs import canonical_name
@@ -19,6 +19,7 @@ from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.layout import CONTIG_SHIFT
 
 _Store = TypeVar("_Store", bound=AlleleStore)
+_Allele = TypeVar("_Allele", bound=tuple[str, int, str, str])
 # A few alleles may all be new, but most of a person's are in any survey.
 _ENOUGH_LOOK_UPS = 500
 _canonical_name = lru_cache(4096)(canonical_name)
@@ -66,6 +67,23 @@ class Knowledge:
         if self.clinvar_store is None:
             return frequencies, None
         return frequencies, self.clinvar_store.look_up(contig, spellings)
+
+    def best_known(self, alleles: Sequence[_Allele]) -> _Allele:
+        """Choose the allele that a name most likely means: a pathogenic one, else the commonest.
+
+        If a pathogenic one were passed over, it would count as PS1 for what may be itself.
+        """
+
+        def standing(allele: _Allele) -> tuple[bool, float, bool]:
+            frequencies, clinvar = self.look_up(*allele)
+            is_pathogenic = clinvar is not None and clinvar.supports_pathogenic
+            return is_pathogenic, combine(frequencies).frequency or 0, clinvar is not None
+
+        return max(alleles, key=standing) if len(alleles) > 1 else alleles[0]
+
+    def frequency_stores_on(self, contig: str) -> list[FrequencyStore]:
+        """List the stores of frequencies that have any allele on a contig."""
+        return [store for store in self.frequency_stores if _canonical_name(contig) in store.origins]
 
     def warnings(self) -> list[str]:
         """Point out data that the cache has only for another assembly, and frequencies that match nothing."""

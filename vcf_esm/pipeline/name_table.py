@@ -13,6 +13,7 @@ from vcf_esm.base.tables import MISSING, Table, TableFile
 from vcf_esm.base.text import counted, printable
 from vcf_esm.effects.backmap import ReferenceMismatchError
 from vcf_esm.effects.notation import VariantName, first_residue, parse_variant, split_names
+from vcf_esm.knowledge.stores import Knowledge
 from vcf_esm.pipeline.entry import MappedRecord
 from vcf_esm.pipeline.mapper import Mapper
 from vcf_esm.pipeline.name_columns import (
@@ -31,6 +32,10 @@ _VCF_START = re.compile(
     rb"\ABCF|##fileformat=VCF|##(INFO|FORMAT|contig)=<|#CHROM\s+POS\s+ID\s+REF\s+ALT\s+QUAL"
 )
 _LONGEST_CELL = 20_000
+# BRCA2's 6174delT is c.5946del, and c.6174 happens to be a T as well.
+_NO_PREFIX = (
+    "The change has no c., and was read as if it had. Older names may count from the mRNA's first base."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,19 +76,27 @@ def is_name_table(path: StrPath) -> bool:
     return bool(start) and not _VCF_START.search(start)
 
 
-def read_name_table(path: StrPath, mapper: Mapper, layout: TableLayout | None = None) -> NameTable:
+def read_name_table(
+    path: StrPath, mapper: Mapper, layout: TableLayout | None = None, knowledge: Knowledge | None = None
+) -> NameTable:
     """Read a table, a plain list or a workbook, and resolve each row on the mapper's reference."""
     layout = layout or TableLayout()
-    return resolve_table(table_of_names(TableFile(path, layout.sheet), layout), layout, mapper)
+    return resolve_table(table_of_names(TableFile(path, layout.sheet), layout), layout, mapper, knowledge)
 
 
-def resolve_table(table: Table, layout: TableLayout, mapper: Mapper) -> NameTable:
-    """Resolve each row of a table, and say which columns were read."""
+def resolve_table(
+    table: Table, layout: TableLayout, mapper: Mapper, knowledge: Knowledge | None
+) -> NameTable:
+    """Resolve each row of a table, and say which columns were read.
+
+    Where several alleles give a row's protein change, `knowledge` chooses among them.
+    """
     columns = find_columns(table, layout, mapper.index.about.assembly)
     read = [f"{kind} from '{table.header[place]}'" for kind, places in columns.items() for place in places]
     log.info(printable(f"{table.path}: read {', '.join(read)}."))
     mapper.index.keep_genes()
-    reader = _RowReader(Resolver(mapper.index, mapper.reporting), table.header, columns)
+    resolver = Resolver(mapper.index, mapper.reporting, knowledge.best_known if knowledge else None)
+    reader = _RowReader(resolver, table.header, columns)
     rows = list(map(reader.read, table.line_numbers, table.rows))
     if reader.misfits > max(reader.fits, 1):
         # On another assembly, one REF in four is right by chance.
@@ -161,6 +174,8 @@ class _RowReader:
             resolved, remarks = self._resolve(names)
         except ValueError as error:
             return NamedRow(line, cells, problem=_sentence(str(error)))
+        if not names.protein and not names.genomic and self._lacks_cdna_prefix(cells):
+            remarks.append(_NO_PREFIX)
         remarks = [resolved.conflict, resolved.caveat, *remarks, *names.faults, *resolved.notes]
         return NamedRow(
             line,
@@ -262,6 +277,9 @@ class _RowReader:
         if position.isdecimal() and self._is_dash(cells, Column.REF):
             return f"{contig}:g.{position}_{int(position) + 1}ins{alt}"
         return f"{contig}:g.{position}{ref}>{alt}" if len(ref) < 2 else f"{contig}-{position}-{ref}-{alt}"
+
+    def _lacks_cdna_prefix(self, cells: list[str]) -> bool:
+        return self._cell(cells, Column.CDNA)[:1].isdecimal()
 
     def _is_dash(self, cells: list[str], kind: Column) -> bool:
         return cells[self._columns[kind][0]].strip() == "-"

@@ -1,7 +1,7 @@
 """The one resolver of names: from a variant or a gene as a person writes it to its place on the reference."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -36,6 +36,7 @@ _ACCESSION = re.compile(r"ENS[TP]\d|[NXY][MP]_\d|LRG_\d", re.IGNORECASE)
 _CONTEXT = re.compile(r"N[CG]_\d.*|(GRCh|hg)\d\d(\.p\d+)?|exon\d+", re.IGNORECASE)
 # A variant this far up- or downstream is still the gene's, as in VEP.
 _GENE_FLANK = 5000
+_MOST_OTHERS_NAMED = 5
 
 
 class GenomicVariant(NamedTuple):
@@ -85,9 +86,18 @@ class NamedGene(NamedTuple):
 class Resolver:
     """Resolves names on one reference, and remembers the genes that it has found."""
 
-    def __init__(self, index: TranscriptIndex, reporting: Mapping[str, int] | None = None) -> None:
-        """`reporting` ranks the user's own reporting transcripts by their IDs."""
+    def __init__(
+        self,
+        index: TranscriptIndex,
+        reporting: Mapping[str, int] | None = None,
+        choose: Callable[[Sequence[GenomicVariant]], GenomicVariant] | None = None,
+    ) -> None:
+        """`reporting` ranks the user's own reporting transcripts by their IDs.
+
+        `choose` picks one of several alleles that give a protein change. Without it, the first is taken.
+        """
         self.index = index
+        self._choose = choose
         self._reporting = reporting or {}
         self._gene_or_fault = cache(self._look_up)
 
@@ -202,17 +212,21 @@ class Resolver:
             replacements = [checked_against(transcript.protein, title, each) for each in stated]
         except ValueError as error:
             raise ValueError(f"{error}. {_OLDER_NAMES}") from None
-        first, *others = (self._as_in_a_vcf(gene.contig, e) for e in protein_edits(replacements, transcript))
+        edits = protein_edits(replacements, transcript)
+        variants = list(dict.fromkeys(self._as_in_a_vcf(gene.contig, edit) for edit in edits))
+        chosen = self._choose(variants) if self._choose else variants[0]
+        others = [variant for variant in variants if variant != chosen]
         notes = []
         if len(replacements) > 1 or len(replacements[0].added) > 1 or len(replacements[0].removed) > 1:
             notes.append("Other changes of DNA may give the same protein, and differ on other isoforms.")
         if others:
-            listed = ", ".join(map(str, others))
+            listed = ", ".join(map(str, others[:_MOST_OTHERS_NAMED]))
             notes.append(
-                f"The same protein change also comes from {listed}, which may differ on other isoforms."
+                f"The same protein change also comes from {listed}, "
+                "which may differ in frequency, in ClinVar and on other isoforms."
             )
         return Resolved(
-            first, gene_id=gene.id, transcript=transcript, notes=tuple(notes), caveat=named.caveat
+            chosen, gene_id=gene.id, transcript=transcript, notes=tuple(notes), caveat=named.caveat
         )
 
     def _on_other_isoform(self, named: NamedGene, name: VariantName) -> Resolved | None:

@@ -161,7 +161,11 @@ def _about_population(candidate: Candidate, knowledge: Knowledge) -> Iterator[Fa
     elif external.frequency_doubt is Doubt.NOT_KEPT:
         yield "Frequency", "absent or very rare: far from exons, only commoner alleles are imported"
     elif knowledge.frequency_stores:
-        yield "Frequency", "not in " + " or ".join(store.source.name for store in knowledge.frequency_stores)
+        names = [store.source.name for store in knowledge.frequency_stores_on(candidate.site.contig)]
+        if names:
+            yield "Frequency", "not in " + " or ".join(names)
+        else:
+            yield "Frequency", "unknown: the cache has none for this chromosome"
     clinvar = external.clinvar
     if clinvar:
         details = [f"{count} {words.lower()}" for words, count in clinvar.submissions]

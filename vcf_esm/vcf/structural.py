@@ -51,7 +51,7 @@ _TYPES_BY_NAME = {
         "DUP:TANDEM|TDUP": StructuralType.TANDEM_DUPLICATION,
         "DUP:(DISPERSED|INT|INV).*|IDUP|INVDUP": StructuralType.DISPERSED_DUPLICATION,
         "CNV:TR": StructuralType.OTHER,
-        "(CNV:|CN)?LOH": StructuralType.LOH,
+        "(CNV:|CN)?LOH|ROH|AOH": StructuralType.LOH,
         # <CN2> counts the copies on one haplotype. Callers disagree on what <CN1> counts.
         r"DUP|CN[2-9]|CN\d\d+|(CNV:)?GAIN": StructuralType.DUPLICATION,
         "CNV|CN1": StructuralType.COPY_NUMBER,
