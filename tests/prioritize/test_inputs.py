@@ -7,7 +7,7 @@ from builders import EXAMPLE_VCF, ROOT, run
 from reports import Report, info
 
 from vcf_esm import Scorer, annotate, write_report
-from vcf_esm.errors import UsageError
+from vcf_esm.errors import OutputError, UsageError
 from vcf_esm.prioritize.results import Omission
 from vcf_esm.report.terminal import summary
 
@@ -182,3 +182,36 @@ def test_the_terminal_does_not_call_a_pair_dominant(write_vcf, caches):
     (variant, _) = made.found.shortlists[0].variants
     assert variant.paired_with
     assert "(possible compound het, " in summary(made.found)
+
+
+def test_a_cnv_callers_normal_segment_is_no_reference_block(write_vcf, caches, trio_ped):
+    child = write_vcf([f"{DE_NOVO} 1"], "child", "child.vcf")
+    parents = write_vcf(["51000000 . N . END=52000000 0/0:2:99 0/0:2:99"], "father mother", "cnv.vcf")
+    parents.write_text(parents.read_text().replace("GT:AD:GQ", "GT:CN:GQ"))
+    assert Report([child, parents], caches, ped=trio_ped).columns("inheritance") == [""]
+
+
+def test_a_deletion_that_one_caller_spells_out_and_another_does_not_is_one_allele(write_vcf, caches):
+    spelt = write_vcf(["60372073 spelt CCAGCATATCAGCCAC C . 1"], "child", "small.vcf")
+    symbolic = write_vcf(["60372073 symbolic C <DEL> END=60372088 1"], "child", "sv.vcf")
+    made = Report([spelt, symbolic], caches)
+    assert made.columns("id", "partners") == [("spelt", "")]
+    assert made.found.omissions == {Omission.REPEATED: 1}
+
+
+def test_an_option_that_cannot_work_is_refused_before_the_records_are_read(write_vcf, caches, tmp_path):
+    vcf = write_vcf([f"{DE_NOVO} 1 too few columns"], "a b c d e f")
+    with pytest.raises(OutputError, match="no such folder"):
+        Report(vcf, caches, json=tmp_path / "missing" / "out.json")
+    with pytest.raises(UsageError, match="--hpo takes one file, or terms"):
+        Report(vcf, caches, hpo=[str(ROOT / "examples/trio.hpo"), "HP:0001250"])
+
+
+@pytest.mark.parametrize(
+    ("family", "parents", "is_noted"), [("F", "0 0", True), ("F", "a b", False), ("0", "0 0", False)]
+)
+def test_siblings_with_no_parents_are_pointed_out(write_vcf, caches, tmp_path, family, parents, is_noted):
+    ped = tmp_path / "siblings.ped"
+    ped.write_text(f"{family} one {parents} 1 2\n{family} two {parents} 2 2\n")
+    made = Report(write_vcf([f"{DE_NOVO} 1 0"], "one two"), caches, ped=ped)
+    assert any("give them the same parents" in note for note in made.found.notes) == is_noted

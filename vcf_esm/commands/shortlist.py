@@ -9,7 +9,7 @@ from typing import Unpack
 from vcf_esm.base.files import StrPath, is_stream, open_output, refuse_overwriting, refuse_overwriting_unnamed
 from vcf_esm.base.memory import rare_collection
 from vcf_esm.base.progress import log
-from vcf_esm.errors import UsageError
+from vcf_esm.errors import OutputError, UsageError
 from vcf_esm.pipeline.summary import Summary, recording
 from vcf_esm.prioritize.request import ReportOptions, Request
 from vcf_esm.prioritize.results import Report, Shortlist
@@ -110,6 +110,8 @@ def _check_outputs(
         raise UsageError("only one of the outputs can go to standard output")
     taken: list[StrPath | None] = [*reference.files, *(path for _, path in request.files())]
     for output in (page, *others):
+        if output and not Path(output).parent.is_dir():
+            raise OutputError(f"cannot write {output}: there is no such folder")
         refuse_overwriting(output, taken)
         taken.append(output)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from vcf_esm.family.labels import Label, SiteLabels
+from vcf_esm.family.labels import IMPRINTED, Label, SiteLabels
 from vcf_esm.family.quality import CallFlag
 from vcf_esm.family.results import (
     FamilyFlag,
@@ -18,7 +18,6 @@ from vcf_esm.family.results import (
 from vcf_esm.reference.modes import Mode
 
 PARTNERS_SHOWN = 3
-_IMPRINTED = (Mode.PATERNALLY_EXPRESSED, Mode.MATERNALLY_EXPRESSED)
 _CAUTIONS_OF_PAIRS = (FamilyFlag.PHASE_UNKNOWN, FamilyFlag.READS_IN_CIS, FamilyFlag.HOMOZYGOUS_IN_UNAFFECTED)
 _CONFLICTS_OF_AFFECTED = (FamilyFlag.NOT_IN_AFFECTED, FamilyFlag.HET_IN_AFFECTED)
 
@@ -85,7 +84,7 @@ def _labels_that_count(site: SiteLabels, known_modes: frozenset[Mode]) -> Iterat
     for mode, label in site.by_mode.items():
         if mode in (Mode.RECESSIVE, Mode.X_LINKED_RECESSIVE) and is_het:
             continue
-        if mode in _IMPRINTED and (mode not in known_modes or not is_het):
+        if mode in IMPRINTED and (mode not in known_modes or not is_het):
             continue
         if mode is Mode.X_LINKED_DOMINANT and mode not in known_modes and _is_plain_carrier(site):
             continue
@@ -101,7 +100,7 @@ def _is_plain_carrier(site: SiteLabels) -> bool:
 
 def _may_be_dominant(site: SiteLabels, known_modes: frozenset[Mode]) -> bool:
     if site.genotype is ProbandGenotype.HETEROZYGOUS:
-        is_other_mode_known = not known_modes.isdisjoint((Mode.RECESSIVE, *_IMPRINTED))
+        is_other_mode_known = not known_modes.isdisjoint((Mode.RECESSIVE, *IMPRINTED))
         return Mode.DOMINANT in known_modes or not is_other_mode_known
     # A homozygote is recessive, unless the heterozygotes of the family are affected too.
     is_recessive = site.by_mode[Mode.RECESSIVE].verdict is not Verdict.DOES_NOT_FIT

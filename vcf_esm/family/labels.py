@@ -24,6 +24,7 @@ FIRM = 0.99
 FIRM_DE_NOVO = 0.85
 """Lower than `FIRM`, since even the soundest trio leaves a few percent for a parent's missed allele."""
 POSSIBLE = 0.01
+IMPRINTED = (Mode.PATERNALLY_EXPRESSED, Mode.MATERNALLY_EXPRESSED)
 _UNLIKELY_STATUS = 0.15
 """A genotype conflicts with a person's status if it gives that status less often than this."""
 # The chances of a conflict that leave a label open, and that rule it out.
@@ -150,7 +151,7 @@ class _SiteLabeller:
     def label(self, mode: Mode, explained: float, conflicts: Sequence[float]) -> Label:
         """`explained` is the chance that the proband's genotype causes disease under this mode."""
         inheritance = _LABELS[mode]
-        is_imprinted = mode in (Mode.PATERNALLY_EXPRESSED, Mode.MATERNALLY_EXPRESSED)
+        is_imprinted = mode in IMPRINTED
         if explained < POSSIBLE:
             kind = FamilyFlag.SILENT_COPY if is_imprinted else FamilyFlag.CARRIER
             return Label(inheritance, Verdict.DOES_NOT_FIT, (Flag(kind, self._name),))

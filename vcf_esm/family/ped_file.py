@@ -132,7 +132,7 @@ def _with_unique_names(rows: Mapping[_Key, Person], samples: set[str], source: s
     for key, person in rows.items():
         father = person.father and names[parents[key, person.father]]
         mother = person.mother and names[parents[key, person.mother]]
-        people.append(replace(person, name=names[key], father=father, mother=mother))
+        people.append(replace(person, name=names[key], father=father, mother=mother, family_name=key.family))
     return people
 
 

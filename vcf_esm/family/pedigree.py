@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -21,6 +21,8 @@ class Person:
     is_affected: bool | None = None
     is_sequenced: bool = True
     """Whether an input VCF has a column for this person."""
+    family_name: str = field(default="", compare=False)
+    """The PED file's first column. It makes nobody a relative."""
 
     @property
     def parents(self) -> tuple[str, ...]:

@@ -87,7 +87,11 @@ def read_phenotypes(
 
 def _read_source(source: Names) -> str:
     if not isinstance(source, str | os.PathLike):
-        return "\n".join(source)
+        texts = list(map(str, source))
+        for text in texts:
+            if os.path.isfile(text):  # noqa: PTH113
+                raise UsageError(f"--hpo takes one file, or terms. Put all the terms in {text}")
+        return "\n".join(texts)
     # Path's own methods raise on a long list of terms.
     if os.path.exists(source) and not os.path.isdir(source):  # noqa: PTH110, PTH112
         return read_text(source)

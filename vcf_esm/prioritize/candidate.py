@@ -18,7 +18,7 @@ from vcf_esm.vcf.genotypes import Call
 from vcf_esm.vcf.structural import StructuralAllele, StructuralType
 
 SPLICE_AI_CUTOFF = 0.5
-_WHOLE_GENE = ("transcript_ablation", "transcript_amplification")
+WHOLE_GENE = ("transcript_ablation", "transcript_amplification")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -205,7 +205,7 @@ class Candidate:
     @property
     def takes_whole_gene(self) -> bool:
         """Whether it deletes or copies all of the gene."""
-        return self.change.consequence in _WHOLE_GENE
+        return self.change.consequence in WHOLE_GENE
 
     @property
     def is_in_rna_gene(self) -> bool:

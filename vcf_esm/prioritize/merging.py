@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import zip_longest
 
+from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.family.quality import is_sound
 from vcf_esm.family.recurrence import Recurrence
 from vcf_esm.knowledge.external import ExternalAnnotations
@@ -52,10 +53,11 @@ def _is_removed_as_common(candidate: Candidate, common: set[AlleleKey]) -> bool:
 
 
 def _identity(candidate: Candidate) -> Hashable:
-    """The c. name is the same however a caller pads and aligns an indel."""
+    """The c. name is the same however a caller pads and aligns an indel, or if it writes one as `<DEL>`."""
     site, change = candidate.site, candidate.change
     gene = canonical_name(site.contig), change.gene_id or change.gene
-    if site.structural:
+    is_small_indel = change.kind in (ChangeKind.IN_FRAME, ChangeKind.FRAMESHIFT) and bool(change.dna)
+    if site.structural and not is_small_indel:
         return gene, site.structural
     if change.dna:
         return gene, change.transcript, change.dna

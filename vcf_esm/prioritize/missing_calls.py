@@ -118,7 +118,8 @@ def _alt_number(record: Record, site: Site) -> int | None:
 
 
 def _is_reference_block(record: Record) -> bool:
-    return all(alt in NO_ALLELE and alt != "*" for alt in record.alts)
+    """A CNV caller's normal segment has the same form, but says nothing of small variants."""
+    return all(alt in NO_ALLELE and alt != "*" for alt in record.alts) and "CN" not in record.format_keys
 
 
 def _last_position(record: Record) -> int:

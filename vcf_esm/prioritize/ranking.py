@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from vcf_esm.family.labels import IMPRINTED
 from vcf_esm.family.pedigree import Family
 from vcf_esm.family.results import (
     FamilyFlag,
@@ -35,8 +36,6 @@ from vcf_esm.prioritize.score import (
     hypothesis_parts,
 )
 from vcf_esm.reference.modes import Mode
-
-_IMPRINTED = {Mode.PATERNALLY_EXPRESSED, Mode.MATERNALLY_EXPRESSED}
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ class GeneHits:
         return found
 
     def is_worth_testing(self, mode: Mode) -> bool:
-        return mode not in _IMPRINTED or mode in self.diseases.modes
+        return mode not in IMPRINTED or mode in self.diseases.modes
 
 
 def examine(

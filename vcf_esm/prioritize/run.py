@@ -175,17 +175,17 @@ def analyse(request: Request, reference: Reference, scorer: Scorer) -> Analysis:
         _patient(name, samples, PhenotypeScorer(hpo, own.terms), checker) for name, own in phenotypes.items()
     ]
     return Analysis(
-        request,
-        annotation,
-        builder,
-        hpo,
-        samples,
-        panel,
-        patients,
-        findings,
-        candidates,
-        max_frequency,
-        allowance,
+        request=request,
+        annotation=annotation,
+        builder=builder,
+        hpo=hpo,
+        samples=samples,
+        panel=panel,
+        patients=patients,
+        findings=findings,
+        candidates=candidates,
+        max_frequency=max_frequency,
+        allowance=allowance,
     )
 
 

@@ -1,5 +1,6 @@
 """Decides whose variants a report lists, who gets a shortlist, and whose calls are read."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,6 +77,13 @@ def _about_the_pedigree(pedigree: Pedigree, families: list[Family]) -> Iterator[
     )
     if absent:
         yield f"The pedigree names parents that the VCF lacks: {', '.join(list(absent)[:20])}."
+    unlinked = [family.proband for family in families if family.proband.family_name and not family.relatives]
+    sizes = Counter(person.family_name for person in pedigree.people.values() if person.is_sequenced)
+    if any(sizes[person.family_name] > 1 for person in unlinked):
+        yield (
+            "A patient shares a family name with other samples, but is read alone, since no father or mother "
+            "links them. If they are siblings, give them the same parents, who need no sample."
+        )
     alone = [family.proband.name for family in families if family.proband.name not in pedigree.people]
     if pedigree.people and alone:
         yield f"The pedigree lacks these samples, so each is read alone: {', '.join(alone[:20])}."

@@ -103,7 +103,9 @@ def choose_samples(samples: Sequence[str], wanted: Iterable[str], source: str) -
     ]
     for name in names:
         if name not in places:
-            listed = ", ".join(samples[:20]) + ", ..." * (len(samples) > 20)
+            listed = ", ".join(samples[:20])
+            if len(samples) > 20:
+                listed += ", ..."
             raise UsageError(f"--sample: {source} has no sample {name!r}; it has {listed or 'none'}")
     return {name: places[name] for name in names} or places
 
@@ -232,7 +234,8 @@ def _alleles(text: str) -> tuple[int | None, ...]:
 
 
 def _genotype(values: _Values) -> Genotype:
-    if (text := values.get("GT")) is None:
+    text = values.get("GT")
+    if text is None:
         return Genotype(())
     alleles = _alleles(text)
     if "|" in text:
@@ -243,11 +246,8 @@ def _genotype(values: _Values) -> Genotype:
         if text.count("/") + (text[0] not in "/|" and "/" in text) <= 1:
             return Genotype(alleles, _given(values, "PS") or _given(values, "PID") or ".")
     physical = values.get("PGT", "")
-    if (
-        "|" in physical
-        and (phase_set := _given(values, "PID"))
-        and Counter(_alleles(physical)) == Counter(alleles)
-    ):
+    phase_set = _given(values, "PID")
+    if "|" in physical and phase_set and Counter(_alleles(physical)) == Counter(alleles):
         return Genotype(_alleles(physical), phase_set)
     return Genotype(alleles)
 
@@ -263,7 +263,8 @@ def _by_phase_set_list(alleles: tuple[int | None, ...], names: list[str]) -> Gen
 
 
 def _given(values: _Values, key: str) -> str:
-    return "" if (text := values.get(key, "")) == "." else text
+    text = values.get(key, "")
+    return "" if text == "." else text
 
 
 @lru_cache(4096)

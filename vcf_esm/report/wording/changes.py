@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from vcf_esm.acmg.pvs1 import Step
 from vcf_esm.effects.terms import Assumption, ChangeKind, Flag, Status, Term
-from vcf_esm.prioritize.candidate import Candidate
+from vcf_esm.prioritize.candidate import WHOLE_GENE, Candidate
 from vcf_esm.reference import mane
 from vcf_esm.report.wording.cautions import alert_words
 from vcf_esm.results.types import AlleleStatus, IsoformResult
@@ -34,7 +34,6 @@ _PART_OF_EXON_DELETED = (
     "An exon that it cuts is assumed to be lost, unless both ends are known to lie in exons, which then fuse."
 )
 COPY_NUMBER = {ChangeKind.DELETION: "deleted", ChangeKind.DUPLICATION: "duplicated"}
-_WHOLE_GENE = ("transcript_ablation", "transcript_amplification")
 _STATUS_WORDS: dict[str, str] = {Status.SCORED: "", Status.INFERRED: "assumed"}
 refseq_name = lru_cache(2**16)(mane.refseq_name)
 
@@ -74,7 +73,7 @@ def transcript_roles(change: IsoformResult, reports: bool = False) -> list[str]:
 
 def exons_in_words(change: IsoformResult) -> str:
     """Say what befalls whole exons, such as `exons 3-5/12 deleted`. It is empty for any other change."""
-    if change.kind in COPY_NUMBER and change.consequence in _WHOLE_GENE:
+    if change.kind in COPY_NUMBER and change.consequence in WHOLE_GENE:
         return f"whole gene {COPY_NUMBER[change.kind]}"
     if not change.exons:
         return ""
