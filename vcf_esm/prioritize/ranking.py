@@ -189,10 +189,11 @@ def _ranked_gene(patient: Patient, gene: GeneHits, weights: Weights) -> RankedGe
 
 
 def _variant(patient: Patient, candidate: Candidate, parts: Parts, gene: GeneMatch) -> RankedVariant:
+    shown = {part: round(parts[part], 2) for part in Part if abs(parts.get(part, 0)) >= 0.005}
     return RankedVariant(
         candidate=candidate,
-        score=round(sum(parts.values()), 2),
-        parts={part: round(parts[part], 2) for part in Part if abs(parts.get(part, 0)) >= 0.005},
+        score=round(sum(shown.values()), 2),
+        parts=shown,
         disease=gene.disease,
         matches=patient.phenotype.matches(gene.disease) if gene.disease else (),
     )
