@@ -28,7 +28,8 @@ from vcf_esm.vcf.record import Record
 GNOMAD_RECORDS, CLINVAR_RECORDS = 270_000_000, 4_200_000
 GENOME_LENGTH, GENES = 2_900_000_000, 19_500
 INDEL_SHARE, MULTIALLELIC_SHARE = 0.13, 0.08
-LOOK_UPS = 100_000
+# The records of a published exome (Exomiser's Pfeiffer sample), and of a generously padded one.
+EXOME_SIZES = (37_709, 100_000)
 HEADER = """##fileformat=VCFv4.2
 ##contig=<ID=chr18,length=80373285>
 ##INFO=<ID=AC,Number=A,Type=Integer,Description="">
@@ -107,15 +108,15 @@ def time_import(command: str, file: Path, cache: Path, real_records: int) -> Non
     )
 
 
-def time_look_ups(knowledge: Knowledge, lines: list[bytes], per_pass: int) -> None:
+def time_look_ups(knowledge: Knowledge, lines: list[bytes], count: int, per_pass: int) -> None:
     """Each pass is one chromosome's share of an exome, so that stored rows are read as often as in one."""
     records = []
-    while len(records) < LOOK_UPS:
+    while len(records) < count:
         records += [Record(lines[row]) for row in np.sort(random.choice(len(lines), per_pass)).tolist()]
     reader = ExternalReader(Header([], "#CHROM"), knowledge=knowledge)
     started = time.process_time()
-    found = sum(reader.read(record, 1).frequency is not None for record in records[:LOOK_UPS])
-    print(f"  {LOOK_UPS:,} look-ups, {found:,} found: {time.process_time() - started:.2f} s of CPU")
+    found = sum(reader.read(record, 1).frequency is not None for record in records[:count])
+    print(f"  {count:,} look-ups, {found:,} found: {time.process_time() - started:.2f} s of CPU")
 
 
 def main() -> None:
@@ -144,7 +145,8 @@ def main() -> None:
         shutil.rmtree(cache / "knowledge", ignore_errors=True)
         time_import("import-clinvar", clinvar, cache, CLINVAR_RECORDS)
         time_import("import-frequencies", gnomad, cache, GNOMAD_RECORDS)
-        time_look_ups(Knowledge(CacheFolders(cache), index), lines, int(LOOK_UPS * share_of_genes))
+        for count in EXOME_SIZES:
+            time_look_ups(Knowledge(CacheFolders(cache), index), lines, count, int(count * share_of_genes))
 
 
 if __name__ == "__main__":

@@ -205,6 +205,7 @@ def declared_by(info):
         ("MAX_AF=0.02;MAX_AF_POPS=gnomADe_FIN&gnomADg_ASJ", 0.02, None, Doubt.FOUNDER_GROUP),
         ("MAX_AF=0.02;MAX_AF_POPS=gnomADe_FIN&gnomADe_NFE", 0.02, 0.02, Doubt.NONE),
         ("gnomAD_AF_hom=0.99;gnomAD_AF_het=0.001", 0.99, 0.99, Doubt.NONE),
+        ("AF_hom=0.99;AF_het=0.001", 0.99, 0.99, Doubt.NONE),
     ],
 )
 def test_a_doubtful_frequency_is_shown_and_removes_nothing(info, shown, trusted, doubt):

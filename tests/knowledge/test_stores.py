@@ -219,6 +219,25 @@ def test_a_file_that_names_no_assembly_is_judged_by_its_refs(tmp_path):
     assert reader_of(tmp_path).has_frequencies and not reader_of(tmp_path, index).has_frequencies
 
 
+def test_an_mnv_is_no_commoner_than_its_rarest_snv(tmp_path):
+    records = ["1 5 A G AF=0.3", "1 6 C T AF=0.4 RF", "1 7 G A AF=0.2", "1 7 GA TT AF=0.001"]
+    import_frequencies([sites(tmp_path / "a.vcf", *records)], tmp_path)
+    reader = reader_of(tmp_path)
+    assert known(reader, "1 5 ACG GCA").trusted_frequency == 0.2
+    assert known(reader, "1 5 ACG GCT").frequency is None
+    assert known(reader, "1 7 GA TT").trusted_frequency == 0.001
+    failed = known(reader, "1 5 AC GT")
+    assert (failed.frequency, failed.trusted_frequency) == (0.3, None)
+
+
+@pytest.mark.parametrize(("length", "frequency"), [(16569, 0.3), (16571, None)])
+def test_the_mitochondrion_of_hg19_is_not_looked_up(tmp_path, length, frequency):
+    import_frequencies([sites(tmp_path / "a.vcf", "MT 3243 A G AF=0.3")], tmp_path)
+    header = Header([f"##contig=<ID=chrM,length={length}>"], COLUMNS)
+    reader = ExternalReader(header, knowledge=Knowledge(CacheFolders(tmp_path)))
+    assert known(reader, "chrM 3243 A G").frequency == frequency
+
+
 def test_a_few_coding_records_among_many_show_the_assembly(tmp_path):
     far = [f"18 {1000 + step} A G AF=0.3" for step in range(9000)]
     coding = [f"18 {31592960 + step} A G AF=0.3" for step in range(12)]

@@ -10,7 +10,7 @@ from vcf_esm.effects.spans import SPLICE_SITE
 from vcf_esm.effects.terms import Assumption, ChangeKind
 from vcf_esm.effects.transcript import Transcript
 
-# GAG is left out. Hardly any intron ends in it, and it does not rescue BRCA1 c.213-1G>A.
+# GAG is left out: many exons open with it, and it hardly ever serves. docs/method.md has the counts.
 _ACCEPTORS = ("CAG", "TAG", "AAG")
 
 

@@ -18,7 +18,7 @@ from vcf_esm.evaluate.variants import (
     points_basis,
     wanted_fields,
 )
-from vcf_esm.knowledge.clinvar import significance_in_words, unescaped
+from vcf_esm.knowledge.clinvar import significance_in_words
 from vcf_esm.knowledge.external import ExternalReader
 from vcf_esm.pipeline.finder import RecordFinder
 from vcf_esm.results.decoder import decode_allele_fields
@@ -26,6 +26,7 @@ from vcf_esm.results.fields import OWN_KEYS
 from vcf_esm.results.types import AlleleResult, AlleleStatus
 from vcf_esm.scoring.table import POINTS
 from vcf_esm.vcf.header import Header
+from vcf_esm.vcf.info import unescaped
 from vcf_esm.vcf.reader import VcfReader, open_vcf
 from vcf_esm.vcf.record import Record
 

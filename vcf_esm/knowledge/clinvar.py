@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vcf_esm.base.tables import MISSING
 from vcf_esm.base.text import printable
-from vcf_esm.vcf.info import unescaped as unescaped
+from vcf_esm.vcf.info import unescaped
 
 # Its VCFs used these codes and abbreviations until 2017.
 _CODES = {

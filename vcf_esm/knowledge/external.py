@@ -17,6 +17,7 @@ from vcf_esm.knowledge.frequency_fields import FrequencyFields
 from vcf_esm.knowledge.predictors import SPLICE_AI, PredictorFields, PredictorScore
 from vcf_esm.knowledge.scan import UnfilledFields, rows_matching, telling_patterns
 from vcf_esm.knowledge.stores import Knowledge
+from vcf_esm.reference.contigs import MITOCHONDRION, MITOCHONDRION_LENGTH, canonical_name
 from vcf_esm.vcf.block import Block
 from vcf_esm.vcf.header import Header
 from vcf_esm.vcf.info import AltInfo, InfoFields, unescaped
@@ -119,6 +120,12 @@ class ExternalReader:
         self._unfilled = UnfilledFields(self.info, [*watched, *([field] for field in self._column_fields)])
         self._frequency_stores = knowledge.frequency_stores if knowledge else []
         self._has_stores = bool(knowledge and knowledge.sources)
+        # The chrM of hg19 is a longer sequence, on which the stores' positions mean other bases.
+        self._other_mitochondria = {
+            contig
+            for contig, length in header.contig_lengths().items()
+            if canonical_name(contig) == MITOCHONDRION and length > MITOCHONDRION_LENGTH + 1
+        }
         self._has_read_frequency = False
         self._has_more_than_rarity = bool(
             self.consequence_fields or self._consequences.has_genes or self.predictors or columns
@@ -219,15 +226,16 @@ class ExternalReader:
         if frequencies:
             self._has_read_frequency = True
         clinvar = None
-        if self.knowledge and self._has_stores:
-            record = alt.record
+        record = alt.record
+        if self.knowledge and self._has_stores and record.contig not in self._other_mitochondria:
             stored, clinvar = self.knowledge.look_up(record.contig, record.position, record.ref, alt.bases)
             frequencies += stored
         # The store comes first: its date is known, and it has the stars and counts that a copy may lack.
         return combine(frequencies), clinvar or self._clinvar.read(alt)
 
     def _declared(self, name: str) -> str:
-        if field := self.info.find(name):
+        field = self.info.find(name)
+        if field:
             return field
         from difflib import get_close_matches
 

@@ -15,7 +15,8 @@ _GROUP = r"afr|amr|ami|asj|eas|eur|fin|mid|nfe|sas|oth|remaining|aa|ea|(fe)?male
 # Whole surveys and their highest large group: every word is one of the above, but for a user's prefix. A
 # founder population is no guide, because a pathogenic allele can be common there.
 FREQUENCY = (
-    rf"(?=.*(af|all(?!ofus|ele)|freq))(?!({_GROUP})_)([a-z0-9]+_(?=gnomad|exac|topmed|1000g|esp|alfa|allofus|regeneron))?"
+    # The first is gnomAD's own key for mtDNA.
+    rf"af_hom|(?=.*(af|all(?!ofus|ele)|freq))(?!({_GROUP})_)([a-z0-9]+_(?=gnomad|exac|topmed|1000g|esp|alfa|allofus|regeneron))?"
     rf"(({_PART}|{_MEASURE})_?)*({_SURVEY})([_.]?({_SURVEY}|{_RELEASE}|{_PART}|{_MEASURE}))*"
 )
 _PREFIX = r"(.*[_.])?"

@@ -48,9 +48,25 @@ class FrequencyStore(AlleleStore):
             code, doubt, homozygotes = _UNPACK(values)
             count = homozygotes - 1 if homozygotes else None
             return Frequency(decode_frequency(code), self.source.name, DOUBTS[doubt], count)
-        if contig in self.origins and not self._is_kept_whole(self.origins[contig] + spellings[0][0]):
+        position, removed, added = spellings[0]
+        if len(removed) == len(added) > 1:
+            return self._of_rarest_snv(contig, position, removed, added)
+        if contig in self.origins and not self._is_kept_whole(self.origins[contig] + position):
             return Frequency(None, self.source.name, Doubt.NOT_KEPT)
         return None
+
+    def _of_rarest_snv(self, contig: str, start: int, removed: str, added: str) -> Frequency | None:
+        """Look up an MNV by its SNVs. Some callers join neighbouring SNVs, which gnomAD lists one by one."""
+        frequencies = []
+        for position, (ref, alt) in enumerate(zip(removed, added, strict=True), start):
+            if ref != alt:
+                found = self.look_up(contig, [(position, ref, alt)])
+                if found is None or found.value is None:
+                    return found
+                frequencies.append(found)
+        rarest = min(frequencies, key=lambda each: each.value or 0)
+        doubts = [each.doubt for each in frequencies if each.doubt is not Doubt.NONE]
+        return rarest._replace(doubt=doubts[0]) if doubts else rarest
 
     def describe(self) -> str:
         if self.about["is_whole"]:

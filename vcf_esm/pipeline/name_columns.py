@@ -67,6 +67,7 @@ _HEADINGS = {
 _ASSEMBLY_IN_HEADING = re.compile(r"grch\d\d|hg\d\d|b3[78]")
 _CHANGES = (Column.VARIANT, Column.CDNA, Column.PROTEIN)
 _POSITION = (Column.POS, Column.REF, Column.ALT)
+# Matches the start of `148G>A` and `c148G>A`, but not of `C677T`, whose C is a base or a residue.
 _BARE_CDNA = re.compile(r"^(?!C\d+[ACGT]$)(?:c\s*)?(?=[-*(]?\d[^:]*$)", re.IGNORECASE)
 _ROWS_LOOKED_AT = 200
 

@@ -202,16 +202,19 @@ class _RowReader:
                 by_position = self._on_genome(names.genomic, genes, protein)
             except ValueError as error:
                 position_fault = str(error)
-        if by_cdna:
-            if by_position and by_position.variant != by_cdna.variant:
-                position_fault = f"it is {by_position.variant}, and the c. name is {by_cdna.variant}"
-            return by_cdna, [position_fault and f"The position was not used: {position_fault}"]
-        if by_position:
-            return by_position, [cdna_fault and f"The c. name was not used: {cdna_fault}"]
-        if fault := cdna_fault or position_fault:
-            raise ValueError(fault)
-        if names.faults:
-            raise ValueError(names.faults[0])
+        if by_cdna and by_position and by_position.variant != by_cdna.variant:
+            position_fault = f"it is {by_position.variant}, and the c. name is {by_cdna.variant}"
+        resolved = by_cdna or by_position
+        if resolved:
+            remarks = []
+            if position_fault:
+                remarks.append(f"The position was not used: {position_fault}")
+            if cdna_fault:
+                remarks.append(f"The c. name was not used: {cdna_fault}")
+            return resolved, remarks
+        for fault in (cdna_fault, position_fault, *names.faults):
+            if fault:
+                raise ValueError(fault)
         if names.protein:
             return self._in_gene(names.protein, names.genes), []
         raise ValueError("the row names no variant")

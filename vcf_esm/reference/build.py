@@ -7,6 +7,7 @@ from pathlib import Path
 from vcf_esm.base.database import Database
 from vcf_esm.base.files import staged
 from vcf_esm.base.progress import log, progress_bar
+from vcf_esm.base.text import counted
 from vcf_esm.effects.terms import Flag
 from vcf_esm.effects.transcript import Gene
 from vcf_esm.errors import WrongAssemblyError
@@ -60,7 +61,7 @@ def build_index(annotation: Path, fasta: Path, target: Path, name: str = "") -> 
                 )
             )
         database.close()
-    log.info(f"Indexed {count:,} coding transcripts of {len(genes):,} genes.")
+    log.info(f"Indexed {counted(count, 'coding transcript')} of {counted(len(genes), 'gene')}.")
 
 
 def _mismatch(annotation: Path, fasta: Path, genome: Genome, evidence: str) -> WrongAssemblyError:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from vcf_esm.effects.transcript import Gene, Transcript
+from vcf_esm.effects.transcript import Transcript
 from vcf_esm.reference import mane
 from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.mane import name_key
@@ -12,7 +12,6 @@ from vcf_esm.reference.mane import name_key
 TranscriptPlace = tuple[int, str]
 """The gene's number, and the annotation's own ID of the transcript."""
 _PROTEIN = re.compile(r"ENSP\d+|[NXY]P_\d+")
-_HALF_THE_LONGEST_INTRON = 600_000
 
 
 def gene_numbers_by_name(index: TranscriptIndex) -> dict[str, list[int]]:
@@ -22,23 +21,6 @@ def gene_numbers_by_name(index: TranscriptIndex) -> dict[str, list[int]]:
         for name in {name_key(gene_id), name_key(symbol)}:
             numbers[name].append(number)
     return dict(numbers)
-
-
-def genes_around(index: TranscriptIndex, contig: str, position: int) -> list[Gene]:
-    """Those with a transcript that spans a position, from 0. The best established come first."""
-    if not (number := index.contig_numbers.get(contig)):
-        return []
-    near = index.exons_near(
-        number, max(0, position - _HALF_THE_LONGEST_INTRON), position + _HALF_THE_LONGEST_INTRON
-    )
-    genes = [
-        gene
-        for gene in map(index.gene, sorted({gene for _, _, gene in near}))
-        if any(
-            t.starts[0] <= (position if t.forward else -position - 1) < t.ends[-1] for t in gene.transcripts
-        )
-    ]
-    return sorted(genes, key=lambda gene: gene.standing)
 
 
 class TranscriptLookup:
@@ -54,7 +36,8 @@ class TranscriptLookup:
         key = name_key(name)
         if key in self._by_id:
             return self._by_id[key]
-        if mane.counterpart(key) and (found := mane.find(key)):
+        found = mane.find(key)
+        if found and mane.counterpart(key):
             return self._by_id.get(name_key(found.ensembl)) or self._by_id.get(name_key(found.refseq), [])
         # Finding a protein reads every gene, which is in vain if the annotation is the other database's.
         if _PROTEIN.fullmatch(key) and _database_of(key) in self._databases:
