@@ -5,7 +5,7 @@
     diagnosis.py fit JOB... --cache FOLDER             the weights that fit one half of the genes best
 
 A JOB is a folder with genome.fa, genes.gtf, hpo/ (without the annotations that cite a case's own paper),
-truth.tsv (id, gene, known) and, in cases/, each case's NAME.vcf, NAME.ped and NAME.hpo.
+truth.tsv (id, gene, known) and, in cases/, each case's NAME.vcf, NAME.ped and NAME.hpo. The patient is `child`.
 """
 
 import argparse
@@ -64,7 +64,7 @@ def rank_of(gene, shortlist):
 
 def run_case(job, truth, reference, scorer):
     stem = job / "cases" / truth["id"]
-    options = {"ped": f"{stem}.ped", "hpo": f"{stem}.hpo"}
+    options = {"ped": f"{stem}.ped", "hpo": f"{stem}.hpo", "samples": ["child"]}
     analysis = analyse(Request([f"{stem}.vcf"], options), reference, scorer)
     residues = analysis.live_scores().residues
     (without_model,) = analysis.shortlists(Weights().without_model())
@@ -106,7 +106,7 @@ def print_ranks(cases):
     print("| Job | Genes | Cases | First | Top 3 | Top 10 | First without the model | Median residues |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     subsets = {
-        "known, fitted on": lambda case: case.is_known and not case.is_held_out,
+        "known": lambda case: case.is_known,
         "known, held out": lambda case: case.is_known and case.is_held_out,
         "new": lambda case: not case.is_known,
     }

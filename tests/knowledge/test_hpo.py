@@ -119,6 +119,8 @@ def test_the_packaged_release_serves_until_one_is_imported(tmp_path):
     first, stored = Hpo.open(folders), Hpo.open(folders)
     assert first.version == stored.version >= "2025-01-16" and len(folders.find("derived/*")) == 1
     assert {"RNU4-2", "RMRP", "MT-TL1"} <= stored.non_coding_genes and "MT-ND1" not in stored.non_coding_genes
+    kinds = {gene: {disease.kind for disease in stored.diseases_of(gene)} for gene in ("APOL4", "MT-TL1")}
+    assert kinds == {"APOL4": {DiseaseKind.SUSCEPTIBILITY}, "MT-TL1": {DiseaseKind.MENDELIAN}}
     scorer = PhenotypeScorer(stored, map(stored.term, ["HP:0001083", "HP:0002616", "HP:0001166"]))
     best = sorted(stored.genes, key=lambda gene: -max(map(scorer.score, stored.diseases_of(gene))))
     assert "FBN1" in best[:3]

@@ -1,6 +1,7 @@
 """The Human Phenotype Ontology (HPO): its terms, and each gene's diseases with their modes of inheritance."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import StrEnum
@@ -37,6 +38,8 @@ _MODES_BY_TERM = {
 _NARROWER_TERMS = {_AUTOSOMAL_DOMINANT: {"HP:0012274", "HP:0012275"}, _X_LINKED: {"HP:0001419", "HP:0001423"}}
 _SOMATIC_MOSAICISM = "HP:0001442"
 _NON_MENDELIAN_TERMS = {"HP:0001426", "HP:0010982", "HP:0010983", "HP:0010984"}
+# OMIM gives a Mendelian disease an entry for each gene. One that many genes share is like schizophrenia's.
+_GENES_OF_COMPLEX_TRAIT = 8
 # HPO does not give a gene's type, but HGNC's symbols for RNA genes follow rules, with a few exceptions.
 _NON_CODING_SYMBOL = re.compile(
     r"(RNU|RN7S|RNY|MIR|SNOR[AD]|SCARNA|LINC)[\dKL].*|MT-(T[A-Z]\d?|RNR\d)|TR[A-Z]-[ACGT]{3}\d.*"
@@ -117,8 +120,15 @@ class Hpo:
             if key.startswith("ORPHA:") and not modes:
                 modes = modes_of_gene
             kind = _kind_of(name, set(inheritance))
+            is_shared = key.startswith("OMIM:") and self._gene_counts[number] >= _GENES_OF_COMPLEX_TRAIT
+            if kind is DiseaseKind.MENDELIAN and is_shared and Mode.MITOCHONDRIAL not in modes:
+                kind = DiseaseKind.SUSCEPTIBILITY
             diseases.append(Disease(id=key, name=name, modes=modes, kind=kind, number=number))
         return tuple(diseases)
+
+    @cached_property
+    def _gene_counts(self) -> Counter[int]:
+        return Counter(number for _, diseases in self._part("genes").values() for number in diseases)
 
     def _ncbi_id(self, symbol: str, gene_id: str) -> str:
         gene_id = gene_id.upper().removeprefix("GENEID:")
@@ -228,7 +238,7 @@ def _modes_of(inheritance: set[str]) -> frozenset[Mode]:
 
 
 def _kind_of(name: str, inheritance: set[str]) -> DiseaseKind:
-    if "susceptibility" in name.lower():
+    if re.search("susceptibility|quantitative trait", name, re.IGNORECASE):
         return DiseaseKind.SUSCEPTIBILITY
     if _modes_of(inheritance):
         return DiseaseKind.MENDELIAN

@@ -26,6 +26,8 @@ class GeneDiseases:
         self._diseases = sorted(candidate.diseases, key=self._preference)
         self._is_known = bool(self._diseases) or panel is not None
         self.panel_modes = panel.modes_of(candidate) if panel else frozenset()
+        is_mendelian = any(disease.kind is DiseaseKind.MENDELIAN for disease in self._diseases)
+        self._is_only_risk_gene = not is_mendelian and panel is None
         stated = self.panel_modes or frozenset(mode for each in self._diseases for mode in each.modes)
         self.modes = self._on_chromosome(stated)
         """The gene's known modes; empty if none is stated."""
@@ -34,7 +36,7 @@ class GeneDiseases:
         """Find the best disease with this mode or, failing that, the best of all. None takes any mode."""
         if not self._is_known:
             return GeneMatch(ModeFit.NO_DISEASE)
-        if not self.modes:
+        if not self.modes or self._is_only_risk_gene:
             mode_fit = ModeFit.UNKNOWN
         elif mode is None or mode in self.modes:
             mode_fit = ModeFit.FITS
