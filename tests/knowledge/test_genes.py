@@ -1,5 +1,7 @@
 """PS1, PM5 and the gene gate, from ClinVar's alleles."""
 
+from builders import run
+
 from vcf_esm.acmg.pvs1 import Strength
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.commands.imports import import_clinvar
@@ -57,7 +59,7 @@ def test_ps1_and_pm5(gene):
         assert criteria("S", itself) == [by_glycine]
 
 
-def test_a_protein_name_means_the_allele_that_clinvar_knows(gene):
+def test_a_protein_name_means_the_allele_that_clinvar_knows(gene, tmp_path):
     """The deletion is laid out as CFTR's p.Phe508del, which starts within the codon before."""
     world = gene("ATG AAT ATC ATC TTT GGT AGA TAA")
     folders = CacheFolders(world.cache)
@@ -69,6 +71,12 @@ def test_a_protein_name_means_the_allele_that_clinvar_knows(gene):
     found = [resolver.resolve(f"GENE:{protein}") for protein in names]
     assert [each.variant for each in found] == alleles
     assert "also comes from" in found[0].notes[-1]
+
+    (tmp_path / "list.txt").write_text("GENE p.Phe5del\n")
+    for command, output in [("score", "scored.tsv"), ("report", "page.html")]:
+        options = ["--cache", world.cache, "--cached-only", "-o", tmp_path / output]
+        assert run(command, tmp_path / "list.txt", *options).returncode == 0
+        assert "Pathogenic" in (tmp_path / output).with_suffix(".tsv").read_text()
 
 
 def test_known_residues(gene):

@@ -95,7 +95,7 @@ def read_names(
     path: StrPath, annotator: Annotator, builder: CandidateBuilder, options: ReportOptions
 ) -> Findings:
     """Give each row of a table of names one candidate, or keep the reason why it has none."""
-    table = read_name_table(path, annotator.mapper, options.get("layout"))
+    table = read_name_table(path, annotator.mapper, options.get("layout"), builder.knowledge)
     external = ExternalReader(Header([], "#CHROM"), knowledge=builder.knowledge)
     external.check_limit(options.get("max_frequency"), table.path)
     results = results_of_rows(annotator, table.rows, compute=False)
