@@ -5,7 +5,8 @@
     diagnosis.py fit JOB... --cache FOLDER             the weights that fit one half of the genes best
 
 A JOB is a folder with genome.fa, genes.gtf, hpo/ (without the annotations that cite a case's own paper),
-truth.tsv (id, gene, known) and, in cases/, each case's NAME.vcf, NAME.ped and NAME.hpo. The patient is `child`.
+truth.tsv (id, gene, known) and, in cases/, each case's NAME.vcf, NAME.ped and NAME.hpo.
+The patient's sample is `child`.
 """
 
 import argparse
