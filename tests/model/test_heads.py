@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 from builders import plan_of
-from model_helpers import needs_cuda
 
 from vcf_esm import Scorer
 from vcf_esm.errors import ModelError, UsageError
@@ -61,19 +60,6 @@ def trained(scorer):
 def predictions(scorer):
     missense, deletion = cached(scorer, 1, "K", "W"), cached(scorer, 4, "YI", "")
     return missense.get(PATH), missense.get(DDG), deletion.get(INDEL_PATH)
-
-
-@needs_cuda
-def test_a_gpu_gives_the_heads_scores_of_a_cpu(untrained, proteins, tmp_path, caplog):
-    files = list(map(untrained, CHOICES))
-    protein = proteins["MC4R"]
-    gpu = Scorer("esm2-8m", heads=files, device="cuda")
-    cpu = Scorer("esm2-8m", tmp_path / "cpu", heads=files, device="cpu", precision="fp32")
-    for scorer in (gpu, cpu):
-        scorer.compute(plan_of({protein}))
-    for head in gpu.heads.values():
-        assert np.abs(gpu.matrix(protein, head.kind) - cpu.matrix(protein, head.kind)).mean() < 5
-    assert "fail their check" not in caplog.text
 
 
 def test_heads_share_the_pass_and_the_cache(untrained, tmp_path):

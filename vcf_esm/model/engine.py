@@ -47,7 +47,11 @@ class Engine:
         self.precision = choose_precision(self.device, precision)
         kernels = kernels_for(self.device, self.precision)
         self._scores_indels = self.precision != "int8"
-        self._head_files = [head for head in heads if self._scores_indels or head.field != INDEL_PATH]
+        self._heads = {
+            head.kind: load_network(head).to(self.device)
+            for head in heads
+            if self._scores_indels or head.field != INDEL_PATH
+        }
         checkpoint = load_checkpoint(model)
         self._load(checkpoint, kernels)
         if isinstance(kernels, CudaKernels):
@@ -77,7 +81,6 @@ class Engine:
         name = self.model.name
         try:
             self.network = Network(checkpoint, kernels)
-            self._heads = {head.kind: load_network(head).use(kernels) for head in self._head_files}
         except (KeyError, ValueError) as error:
             raise ModelError(f"{name} is not an ESM-2 or ESM1b language model ({error!r})") from error
         except torch.OutOfMemoryError as error:
@@ -97,7 +100,7 @@ class Engine:
     def _check_kernels(self, checkpoint: Checkpoint) -> None:
         """Raise a ModelError unless the trial batches get the scores of plain float32."""
         try:
-            expected = self_check.expected_scores(checkpoint, self._head_files, self.device)
+            expected = self_check.expected_llr(checkpoint, self.device)
             trials = self_check.trial_batches(self.batch_tokens)
             batches = [results for trial in trials for results in self.run(trial)]
         except ModelError:
@@ -108,15 +111,12 @@ class Engine:
                 f"the {self.precision} kernels fail on {self.device} ({reason}). {self._remedy}"
             ) from error
         for results in batches:
-            for (sequence, kind), values in expected.items():
-                if sequence not in results:
-                    continue
-                gap = np.abs(results[sequence][kind] / SCALE - values.numpy()).mean()
+            for sequence in results.keys() & expected.keys():
+                gap = np.abs(results[sequence][LLR] / SCALE - expected[sequence].numpy()).mean()
                 if not gap <= self_check.TOLERANCE[self.precision]:
                     raise ModelError(
                         f"the {self.precision} kernels on {self.device} disagree with plain float32 on a "
-                        f"test protein (mean {kind.name.upper()} error {gap:.2f}), so nothing was scored. "
-                        f"{self._remedy}"
+                        f"test protein (mean LLR error {gap:.2f}), so nothing was scored. {self._remedy}"
                     )
 
     def _start_next(self, waiting: deque[str]) -> _RunningBatch:

@@ -1,6 +1,6 @@
 """The networks of the heads: from the model's view of one residue to a number for each change of it."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from vcf_esm.errors import ModelError
 from vcf_esm.method.matrix import AMINO_ACIDS
 from vcf_esm.method.tiling import WINDOW
 from vcf_esm.model.heads import DDG, INDEL_PATH, PATH, Head
-from vcf_esm.model.kernels.plain import PlainKernels, score_changes
 from vcf_esm.model.network import RESIDUE_TOKENS, Pass, to_device
 
 _RESIDUES = len(AMINO_ACIDS)
@@ -81,25 +80,17 @@ class Member(nn.Module):
         self.output = nn.Linear(narrow, 1)
         self.exchange = nn.Parameter(torch.zeros(_RESIDUES, choices))
         nn.init.zeros_(self.each_choice.weight)
-        self.score_changes = score_changes
 
-    def forward(self, sites: Sites, states: Tensor | None = None) -> Tensor:
-        """Score sites with standardised inputs. An ensemble gives `states`, to convert them only once."""
-        if states is None:
-            states = sites.inputs[:, :-_PROFILE]
-        profile = sites.inputs[:, -_PROFILE:]
-        site = functional.gelu(self.states(states).float() * _STATE_GAIN + self.profile(profile))
+    def forward(self, sites: Sites) -> Tensor:
+        """From sites with standardised inputs."""
+        states, profile = sites.inputs[:, :-_PROFILE], sites.inputs[:, -_PROFILE:]
+        site = functional.gelu(self.states(states) * _STATE_GAIN + self.profile(profile))
         site = functional.dropout(site, 0.2, self.training)
-        likelihoods = torch.stack([sites.llr / _TYPICAL_LLR, profile[:, :_RESIDUES]], -1)
-        likelihoods = functional.pad(likelihoods, (0, 0, 0, len(self.choice) - _RESIDUES))
-        # The first output of this layer goes straight to the score, and the others into the hidden layer.
-        weight, bias = self.likelihood.weight, self.likelihood.bias
-        direct = (likelihoods * weight[0]).sum(-1) + (bias[0] + self.output.bias)
-        changes = self.score_changes(
-            self.site(site), likelihoods, self.choice + bias[1:], weight[1:], self.output.weight[0]
-        )
-        total: Tensor = self.each_choice(site) + changes + direct + sites.wild_type @ self.exchange
-        return total
+        likelihood = torch.stack([sites.llr / _TYPICAL_LLR, profile[:, :_RESIDUES]], -1)
+        likelihood = self.likelihood(functional.pad(likelihood, (0, 0, 0, len(self.choice) - _RESIDUES)))
+        change = functional.gelu(self.site(site)[:, None] + self.choice + likelihood[..., 1:])
+        total: Tensor = self.each_choice(site) + self.output(change)[..., 0] + likelihood[..., 0]
+        return total + sites.wild_type @ self.exchange
 
 
 class HeadNetwork(nn.Module):
@@ -109,7 +100,6 @@ class HeadNetwork(nn.Module):
     spread: Tensor
     scale: Tensor
     offset: Tensor
-    states_dtype = torch.float32
 
     def __init__(self, inputs: int, choices: int, width: int, members: int) -> None:
         super().__init__()
@@ -120,21 +110,11 @@ class HeadNetwork(nn.Module):
         self.register_buffer("scale", torch.ones(()))
         self.register_buffer("offset", torch.zeros(()))
 
-    def use(self, kernels: PlainKernels) -> Self:
-        """Move to the kernels' device, and score with them from now on."""
-        self.states_dtype = kernels.head_input_dtype
-        for member in self.members:
-            assert isinstance(member, Member)
-            member.states.to(self.states_dtype)
-            member.score_changes = kernels.score_changes
-        return self.to(kernels.device)
-
     def standardised(self, sites: Sites) -> Sites:
         return sites._replace(inputs=(sites.inputs - self.centre) / self.spread)
 
     def ensemble(self, standardised: Sites) -> Tensor:
-        states = standardised.inputs[:, :-_PROFILE].to(self.states_dtype)
-        return torch.stack([member(standardised, states) for member in self.members]).mean(0)
+        return torch.stack([member(standardised) for member in self.members]).mean(0)
 
     def forward(self, sites: Sites) -> Tensor:
         """The rows of the matrix that the cache keeps."""

@@ -93,7 +93,7 @@ class Network:
             self.embed(SAMPLE_PROTEINS),
         )
         self._norm_after = _affine(checkpoint, "emb_layer_norm_after").to(device)
-        self._dense = kernels.output_layer(_affine(checkpoint, "lm_head.dense"))
+        self._dense = kernels.linear(_affine(checkpoint, "lm_head.dense"), torch.float32)
         self._dense_norm = _affine(checkpoint, "lm_head.layer_norm").to(device)
         self._output = kernels.linear(
             Affine(weights.get("lm_head.weight", embeddings), weights["lm_head.bias"].clone()), torch.float32
@@ -106,7 +106,7 @@ class Network:
         for layer in self.layers:
             layer(batch)
         hidden = normalize(batch.states.float(), self._norm_after)
-        logits = self._output(normalize(self._dense(hidden), self._dense_norm))
+        logits = self._output(normalize(self._dense(hidden, gelu=True), self._dense_norm))
         residues = [slice(start + 1, end - 1) for start, end in pairwise(batch.bounds[: len(sequences) + 1])]
         return Pass(batch.tokens, hidden, logits.log_softmax(-1), residues)
 

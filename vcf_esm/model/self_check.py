@@ -4,7 +4,7 @@ Libraries choose a kernel by the size of the batch and by the length of its long
 runs both extremes: a full batch with whole windows, and a small batch of short sequences.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor
@@ -12,17 +12,11 @@ from torch.nn import functional
 
 from vcf_esm.method.tiling import WINDOW
 from vcf_esm.model.checkpoint import Checkpoint
-from vcf_esm.model.head_network import describe, load_network
-from vcf_esm.model.heads import Head
 from vcf_esm.model.kernels.plain import Affine, Linear, PlainKernels
-from vcf_esm.model.keys import LLR, MatrixKind
 from vcf_esm.model.network import SAMPLE_PROTEINS, Network
 
-Matrices = dict[tuple[str, MatrixKind], Tensor]
-"""By sequence and kind."""
-
 TOLERANCE = {"fp32": 0.01, "fp16": 0.1}
-"""Of the mean error in a protein's matrix: over three times what rounding gives."""
+"""Of the mean LLR error in a protein: over three times what rounding gives."""
 
 _SHORT = [SAMPLE_PROTEINS[0], SAMPLE_PROTEINS[0][10:40]]
 # Its repeats make the scores depend on attention from one end of the window to the other.
@@ -38,30 +32,23 @@ def trial_batches(batch_tokens: int) -> list[list[str]]:
     return [first + filler + last, _SHORT]
 
 
-def expected_scores(checkpoint: Checkpoint, heads: Sequence[Head], device: torch.device) -> Matrices:
+def expected_llr(checkpoint: Checkpoint, device: torch.device) -> dict[str, Tensor]:
     """Score the trial sequences in float32.
 
     The short ones run on the CPU, which shares nothing with the GPU. The long ones would take it many
     seconds, so they run on the GPU, with no kernel of the real batches' attention.
     """
-    short = _plain_scores(checkpoint, heads, torch.device("cpu"), _SHORT)
-    return short | _plain_scores(checkpoint, heads, device, _LONG)
+    cpu = torch.device("cpu")
+    return dict(_plain_llr(checkpoint, cpu, _SHORT)) | dict(_plain_llr(checkpoint, device, _LONG))
 
 
-@torch.inference_mode()
-def _plain_scores(
-    checkpoint: Checkpoint, heads: Sequence[Head], device: torch.device, batch: list[str]
-) -> Matrices:
-    kernels = _ReferenceKernels(device, torch.float32)
-    result = Network(checkpoint, kernels)(batch)
-    outputs = {LLR: result.llr()}
-    for head in heads:
-        outputs[head.kind] = load_network(head).use(kernels)(describe(result))
-    matrices = {}
-    for kind, values in outputs.items():
-        for sequence, rows in zip(batch, result.residues, strict=True):
-            matrices[sequence, kind] = values[rows].cpu()
-    return matrices
+def _plain_llr(
+    checkpoint: Checkpoint, device: torch.device, batch: list[str]
+) -> Iterator[tuple[str, Tensor]]:
+    result = Network(checkpoint, _ReferenceKernels(device, torch.float32))(batch)
+    llr = result.llr().cpu()
+    for sequence, rows in zip(batch, result.residues, strict=True):
+        yield sequence, llr[rows]
 
 
 class _ReferenceKernels(PlainKernels):

@@ -14,7 +14,7 @@ from vcf_esm.model.network import SAMPLE_PROTEINS, Network
 
 # Half of the human proteome's residues are in proteins longer than about this.
 _TYPICAL_LENGTH = 766
-_SECONDS, _SECONDS_ON_A_GPU = 0.3, 0.05
+_SECONDS = 0.3
 
 
 @cache
@@ -36,10 +36,7 @@ def residues_per_second(model: Model, device: str = "auto", precision: str = "au
         return (perf_counter() - started) / runs
 
     # The first run also starts the device and compiles kernels, which matters only if a layer is quick.
-    seconds = seconds_a_layer(0)
-    if chosen.type == "cuda":
-        seconds = seconds_a_layer(_SECONDS_ON_A_GPU)
-    elif seconds < _SECONDS:
+    if (seconds := seconds_a_layer(0)) < _SECONDS or chosen.type == "cuda":
         seconds = seconds_a_layer(_SECONDS)
     # The output layer and the heads cost about as much as half a layer.
     return len(sequences) * len(protein) / (seconds * (shape.layers + 0.5))

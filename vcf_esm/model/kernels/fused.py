@@ -3,12 +3,11 @@
 Import this only through `device.kernels_for`, which knows whether it works here.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import pairwise
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from vcf_esm.model.kernels import triton_kernels
 from vcf_esm.model.kernels.cuda import CudaKernels
@@ -21,9 +20,6 @@ class FusedKernels(CudaKernels):
     So the stream is kept without those biases. Their running sum is added inside each layer norm, and to
     the stream itself after the last layer.
     """
-
-    head_input_dtype = torch.float16
-    score_changes = staticmethod(triton_kernels.score_changes)
 
     def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__(device, dtype)
@@ -42,9 +38,9 @@ class FusedKernels(CudaKernels):
 
         return [*layers, add_biases]
 
-    def output_layer(self, weights: Affine) -> Callable[[Tensor], Tensor]:
-        linear = self.linear(weights, self.dtype)
-        return lambda states: functional.gelu(linear(states.to(self.dtype)).float())
+    def attend(self, projected: Tensor, batch: Batch) -> Tensor:
+        longest = max(end - start for start, end in pairwise(batch.bounds))
+        return triton_kernels.attend(projected, batch.device_bounds, longest)
 
     def _fused_layer(self, weights: LayerWeights, bias_before: Tensor, bias_after_attention: Tensor) -> Layer:
         heads = weights.attention_heads
@@ -59,9 +55,9 @@ class FusedKernels(CudaKernels):
             states = batch.states
             projected = query_key_value(triton_kernels.normalize(states, bias_before, attention_norm))
             projected = projected.view(len(states), 3, heads, -1)
-            longest = max(end - start for start, end in pairwise(batch.bounds))
-            attended = triton_kernels.attend(projected, batch.rotations, batch.device_bounds, longest)
-            states.addmm_(attended.flatten(1), attention_output)
+            if batch.rotations is not None:
+                triton_kernels.rotate(projected, batch.rotations)
+            states.addmm_(self.attend(projected, batch).flatten(1), attention_output)
             normalized = triton_kernels.normalize(states, bias_after_attention, feed_forward_norm)
             states.addmm_(expand(normalized, gelu=True), contract)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -63,24 +62,10 @@ def rotate(projected: Tensor, rotations: Tensor) -> None:
         projected[:, :2] = pairs
 
 
-def score_changes(
-    sites: Tensor, likelihoods: Tensor, choices: Tensor, hidden: Tensor, output: Tensor
-) -> Tensor:
-    """Apply a head's last hidden layer to each choice at each site.
-
-    The layer's input is the sum of a row of `sites`, a row of `choices`, and the choice's two `likelihoods`
-    times the weights `hidden`.
-    """
-    return functional.gelu(sites[:, None] + choices + likelihoods @ hidden.T) @ output
-
-
 class PlainKernels:
     # A CPU is fastest when a batch's states stay in its cache.
     batch_tokens = 2048
     row_multiple = 1
-    head_input_dtype = torch.float32
-    """Of the heads' product with the model's states."""
-    score_changes = staticmethod(score_changes)
 
     def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
         self.device = device
@@ -100,10 +85,6 @@ class PlainKernels:
             return functional.gelu(states) if gelu else states
 
         return linear
-
-    def output_layer(self, weights: Affine) -> Callable[[Tensor], Tensor]:
-        """Return the product and GELU that follow the last layer, from float32 to float32."""
-        return partial(self.linear(weights, torch.float32), gelu=True)
 
     def attend(self, projected: Tensor, batch: Batch) -> Tensor:
         """Attention within each sequence, from (token, query/key/value, head, feature)."""

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="no-untyped-def, untyped-decorator"
-"""Layer norm, rotary attention and the heads' last layer, in Triton. All sums are in float32.
+"""Layer norm, rotation and attention in Triton. Each computes in float32 and stores float16.
 
 Arguments in capitals are fixed when a kernel is compiled. Triton's blocks have sizes that are powers of two,
 so the columns past a row's true width are masked.
@@ -15,8 +15,7 @@ from torch import Tensor
 from vcf_esm.model.kernels.plain import Affine
 
 _QUERIES_AT_ONCE, _KEYS_AT_ONCE = 64, 64
-_LAUNCH = {"num_warps": 4, "num_stages": 3}
-_CHANGES_AT_ONCE = 128
+_ATTENTION_LAUNCH = {"num_warps": 4, "num_stages": 3}
 
 
 def normalize(states: Tensor, offset: Tensor, norm: Affine) -> Tensor:
@@ -28,48 +27,25 @@ def normalize(states: Tensor, offset: Tensor, norm: Affine) -> Tensor:
     return result
 
 
-def attend(projected: Tensor, rotations: Tensor | None, bounds: Tensor, longest: int) -> Tensor:
-    """Return the attention within each sequence, from (token, query/key/value, head, feature).
+def rotate(projected: Tensor, rotations: Tensor) -> None:
+    """Turn the queries and keys in place, as `plain.rotate` does."""
+    tokens, _, heads, size = projected.shape
+    blocks = triton.next_power_of_2(2 * heads), triton.next_power_of_2(size)
+    with torch.cuda.device_of(projected):
+        _rotate[(tokens,)](projected, torch.view_as_real(rotations), heads, size, *blocks)
 
-    With `rotations`, the keys are first turned in place, and each query is turned as it is read.
-    """
+
+def attend(projected: Tensor, bounds: Tensor, longest: int) -> Tensor:
+    """Return the attention within each sequence, from (token, query/key/value, head, feature)."""
     tokens, _, heads, size = projected.shape
     result = projected.new_empty(tokens, heads, size)
-    angles = None if rotations is None else torch.view_as_real(rotations)
     # The kernel takes powers of 2, which a GPU computes directly, in place of powers of e.
     scale = math.log2(math.e) / math.sqrt(size)
-    shape = heads, size, max(16, triton.next_power_of_2(size))
+    blocks = max(16, triton.next_power_of_2(size)), _QUERIES_AT_ONCE, _KEYS_AT_ONCE
     grid = triton.cdiv(longest, _QUERIES_AT_ONCE), heads, len(bounds) - 1
     with torch.cuda.device_of(projected):
-        if angles is not None:
-            _rotate_keys[(tokens,)](projected, angles, *shape, triton.next_power_of_2(heads))
-        _attend[grid](
-            projected, angles, bounds, result, scale, *shape, _QUERIES_AT_ONCE, _KEYS_AT_ONCE, **_LAUNCH
-        )
+        _attend[grid](projected, bounds, result, scale, heads, size, *blocks, **_ATTENTION_LAUNCH)
     return result
-
-
-def score_changes(
-    sites: Tensor, likelihoods: Tensor, choices: Tensor, hidden: Tensor, output: Tensor
-) -> Tensor:
-    """Return what `plain.score_changes` does, without storing the hidden layer."""
-    result = sites.new_empty(len(sites), len(choices))
-    inputs = [part.contiguous() for part in (sites, likelihoods, choices, hidden, output)]
-    units = len(output), triton.next_power_of_2(len(output))
-    grid = (triton.cdiv(result.numel(), _CHANGES_AT_ONCE),)
-    with torch.cuda.device_of(sites):
-        _score_changes[grid](*inputs, result, result.numel(), len(choices), *units, _CHANGES_AT_ONCE)
-    return result
-
-
-def compile_all(device: torch.device) -> None:
-    """Run a layer's kernels at the default model's size. Raises whatever keeps Triton from working here."""
-    heads, size = 20, 64
-    projected = torch.zeros(1, 3, heads, size, dtype=torch.float16, device=device)
-    rotations = torch.ones(1, size // 2, dtype=torch.complex64, device=device)
-    attended = attend(projected, rotations, torch.tensor([0, 1], dtype=torch.int32, device=device), longest=1)
-    ones = torch.ones(heads * size, device=device)
-    normalize(attended.flatten(1), ones, Affine(ones, ones))
 
 
 @triton.jit
@@ -85,31 +61,24 @@ def _normalize(states, offset, weight, bias, result, WIDTH: tl.constexpr, BLOCK:
 
 
 @triton.jit
-def _turn(values, angles):
-    """Multiply complex numbers, whose real and imaginary parts alternate along each row."""
-    real, imaginary = tl.split(values.to(tl.float32).reshape(values.shape[0], values.shape[1] // 2, 2))
-    cosine, sine = tl.split(angles.reshape(angles.shape[0], angles.shape[1] // 2, 2))
-    turned = tl.join(real * cosine - imaginary * sine, real * sine + imaginary * cosine)
-    return turned.reshape(values.shape[0], values.shape[1]).to(values.dtype)
-
-
-@triton.jit
-def _rotate_keys(
-    projected, angles, HEADS: tl.constexpr, SIZE: tl.constexpr, COLUMNS: tl.constexpr, ROWS: tl.constexpr
+def _rotate(
+    projected, rotations, HEADS: tl.constexpr, SIZE: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr
 ):
-    """Turn the keys of one token, which are a row for each head."""
+    """One token. Its queries and keys are a row for each head, of real and imaginary parts in turn."""
     token = tl.program_id(0).to(tl.int64)
     rows, columns = tl.arange(0, ROWS)[:, None], tl.arange(0, COLUMNS)[None, :]
-    cells = projected + ((3 * token + 1) * HEADS + rows) * SIZE + columns
-    inside = (rows < HEADS) & (columns < SIZE)
-    own_angles = tl.load(angles + token * SIZE + columns, columns < SIZE)
-    tl.store(cells, _turn(tl.load(cells, inside), own_angles), inside)
+    cells = projected + (token * 3 * HEADS + rows) * SIZE + columns
+    inside = (rows < 2 * HEADS) & (columns < SIZE)
+    real, imaginary = tl.split(tl.load(cells, inside).to(tl.float32).reshape(ROWS, COLUMNS // 2, 2))
+    angles = tl.load(rotations + token * SIZE + columns, columns < SIZE)
+    cosine, sine = tl.split(angles.reshape(1, COLUMNS // 2, 2))
+    turned = tl.join(real * cosine - imaginary * sine, real * sine + imaginary * cosine)
+    tl.store(cells, turned.reshape(ROWS, COLUMNS), inside)
 
 
 @triton.jit
 def _attend(
     projected,
-    angles,
     bounds,
     result,
     scale,
@@ -119,73 +88,43 @@ def _attend(
     QUERIES: tl.constexpr,
     KEYS: tl.constexpr,
 ):
-    """Attend from one block of queries, of one head of one sequence, as FlashAttention does."""
+    """One block of queries, of one head of one sequence, by the running softmax of Dao et al. 2022."""
     first_query, head, sequence = tl.program_id(0) * QUERIES, tl.program_id(1), tl.program_id(2)
-    start = tl.load(bounds + sequence).to(tl.int64)
-    length = (tl.load(bounds + sequence + 1) - start).to(tl.int32)
+    start = tl.load(bounds + sequence)
+    length = tl.load(bounds + sequence + 1) - start
     if first_query >= length:
         return
     WIDTH: tl.constexpr = HEADS * SIZE
     columns = tl.arange(0, COLUMNS)[None, :]
-    first_row = projected + start * 3 * WIDTH + head * SIZE + columns
+    first_row = projected + start.to(tl.int64) * 3 * WIDTH + head * SIZE + columns
     rows = first_query + tl.arange(0, QUERIES)[:, None]
     inside = (rows < length) & (columns < SIZE)
     queries = tl.load(first_row + rows * 3 * WIDTH, inside, 0)
-    if angles is not None:
-        queries = _turn(queries, tl.load(angles + (start + rows) * SIZE + columns, inside, 0))
 
-    # The last block of keys goes first, so that the loop over the whole blocks needs no mask.
-    last_block = (length - 1) // KEYS * KEYS
-    places = last_block + tl.arange(0, KEYS)
-    cells = first_row + places[:, None] * 3 * WIDTH
-    present = (places[:, None] < length) & (columns < SIZE)
-    keys, values = tl.load(cells + WIDTH, present, 0), tl.load(cells + 2 * WIDTH, present, 0)
-    logits = tl.where(places[None, :] < length, tl.dot(queries, keys.T) * scale, -float("inf"))
-    highest = tl.max(logits, 1)
-    shares = tl.exp2(logits - highest[:, None])
-    total = tl.sum(shares, 1)
-    attended = tl.dot(shares.to(values.dtype), values)
-    for first_key in range(0, last_block, KEYS):
-        cells = first_row + (first_key + tl.arange(0, KEYS))[:, None] * 3 * WIDTH
-        keys, values = (
-            tl.load(cells + WIDTH, columns < SIZE, 0),
-            tl.load(cells + 2 * WIDTH, columns < SIZE, 0),
-        )
-        logits = tl.dot(queries, keys.T)
+    highest = tl.full([QUERIES], -float("inf"), tl.float32)
+    total = tl.zeros([QUERIES], tl.float32)
+    attended = tl.zeros([QUERIES, COLUMNS], tl.float32)
+    for first_key in range(0, length, KEYS):
+        places = first_key + tl.arange(0, KEYS)
+        cells = first_row + places[:, None] * 3 * WIDTH
+        present = (places[:, None] < length) & (columns < SIZE)
+        keys, values = tl.load(cells + WIDTH, present, 0), tl.load(cells + 2 * WIDTH, present, 0)
+        logits = tl.where(places[None, :] < length, tl.dot(queries, keys.T), -float("inf"))
         new_highest = tl.maximum(highest, tl.max(logits, 1) * scale)
         shares = tl.exp2(logits * scale - new_highest[:, None])
         correction = tl.exp2(highest - new_highest)
         total = total * correction + tl.sum(shares, 1)
         attended = tl.dot(shares.to(values.dtype), values, attended * correction[:, None])
         highest = new_highest
-    tl.store(result + (start + rows) * WIDTH + head * SIZE + columns, attended / total[:, None], inside)
+    target = result + (start.to(tl.int64) + rows) * WIDTH + head * SIZE + columns
+    tl.store(target, attended / total[:, None], inside)
 
 
-@triton.jit(do_not_specialize=["changes", "choice_count"])
-def _score_changes(
-    sites,
-    likelihoods,
-    choices,
-    hidden,
-    output,
-    result,
-    changes,
-    choice_count,
-    UNITS: tl.constexpr,
-    COLUMNS: tl.constexpr,
-    BLOCK: tl.constexpr,
-):
-    """Score a block of changes, numbered by site and then by choice."""
-    numbers = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)[:, None]
-    inside = numbers < changes
-    units = tl.arange(0, COLUMNS)[None, :]
-    used = units < UNITS
-    value = tl.load(sites + numbers // choice_count * UNITS + units, inside & used, 0)
-    value += tl.load(choices + numbers % choice_count * UNITS + units, inside & used, 0)
-    for column in tl.static_range(2):
-        value += tl.load(likelihoods + 2 * numbers + column, inside) * tl.load(
-            hidden + 2 * units + column, used, 0
-        )
-    gelu = value * (1 + tl.erf(value * 0.5**0.5)) / 2
-    total = tl.sum(gelu * tl.load(output + units, used, 0), 1, keep_dims=True)
-    tl.store(result + numbers, total, inside)
+def compile_all(device: torch.device) -> None:
+    """Run each kernel once at the default model's size. Raises whatever keeps Triton from working here."""
+    heads, size = 20, 64
+    projected = torch.zeros(1, 3, heads, size, dtype=torch.float16, device=device)
+    ones = torch.ones(heads * size, device=device)
+    rotate(projected, torch.ones(1, size // 2, dtype=torch.complex64, device=device))
+    attended = attend(projected, torch.tensor([0, 1], dtype=torch.int32, device=device), longest=1)
+    normalize(attended.flatten(1), ones, Affine(ones, ones))
