@@ -95,11 +95,14 @@ def prepare(gtf: Path, fasta: Path, work: Path) -> None:
     chromosome.write_vcf(work / "one.vcf", COPIES[:1], 1, 0)
     chromosome.write_vcf(work / "exome.vcf", COPIES, 60_000, 25_000)
     chromosome.write_vcf(work / "exome_x10.vcf", COPIES, 600_000, 250_000)
+    chromosome.write_vcf(work / "whole_genome.vcf", COPIES, 5_000_000, 25_000)
     chromosome.write_vcf(work / "cohort.vcf", COPIES, 60_000, 25_000, samples=1000)
     copies = Reference(work / "copies.gtf.gz", work / "copies.fa")
     store_random_scores(Reference(gtf, fasta), scorer, [work / "genome.vcf"])
     for model in (MODEL, DEFAULT_MODEL):
-        store_random_scores(copies, Scorer(model, work / "cache"), [work / "exome.vcf"])
+        store_random_scores(
+            copies, Scorer(model, work / "cache"), [work / "exome.vcf", work / "whole_genome.vcf"]
+        )
 
 
 class Jobs:

@@ -1,6 +1,7 @@
 """Times `report` on a raw trio beside `annotate`, from a warm cache, with each one's peak memory.
 
-The trio is made from a VCF of one sample: each of its alleles is given to a parent at random.
+The trio is made from a VCF of one sample: each of its alleles is given to a parent at random. If it has no
+frequencies, 4% of its sites are made rare, and the others common.
 
     report_speed.py SAMPLE.vcf FOLDER [options of both commands, such as --cache FOLDER --cached-only]
 """
@@ -13,6 +14,7 @@ import time
 from pathlib import Path
 
 TERMS = "HP:0001156,HP:0001363,HP:0011304,HP:0010055"
+FREQUENCY = '##INFO=<ID=gnomAD_AF,Number=A,Type=Float,Description="Invented">'
 CALLS = ("0/0:40,0:40:99", "0/1:20,20:40:99", "1/1:0,40:40:99")
 
 
@@ -23,10 +25,14 @@ def write_trio(source, folder):
             cells = line.rstrip("\n").split("\t")
             if line.startswith("#CHROM"):
                 cells[8:] = ["FORMAT", "child", "father", "mother"]
+                print(FREQUENCY, file=out)
             elif not line.startswith("#"):
                 copies = [2, 1, 1] if cells[9:] and cells[9][:3] == "1/1" else [1, *choose.sample([0, 1], 2)]
+                if "gnomAD_AF=" not in cells[7]:
+                    cells[7] += f";gnomAD_AF={0.0001 if choose.random() < 0.04 else 0.3}"
                 cells[8:] = ["GT:AD:DP:GQ", *(CALLS[count] for count in copies)]
-            print(*cells, sep="\t", file=out)
+            if not line.startswith("##INFO=<ID=gnomAD_AF,"):
+                out.write("\t".join(cells) + "\n")
     (folder / "trio.ped").write_text("F child father mother 1 2\nF father 0 0 1 1\nF mother 0 0 2 1\n")
 
 
