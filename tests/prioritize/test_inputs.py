@@ -76,6 +76,21 @@ def test_deletions_of_one_exon_from_both_parents_are_two_alleles(trio):
     assert trio(records).columns("inheritance") == ["compound_het"] * 2
 
 
+@pytest.mark.parametrize(
+    ("fathers", "inheritance"),
+    [
+        ("23554700 longer N <DEL> END=23556700", ""),
+        ("23556200 apart N <DEL> END=23556700", "de_novo"),
+        ("23554700 gain N <DUP> END=23556700", "de_novo"),
+    ],
+)
+def test_a_deletion_is_no_firm_de_novo_if_a_parent_has_one_that_overlaps(trio, fathers, inheritance):
+    made = trio(["23554700 own N <DEL> END=23555014 0/1 0/0 0/0", f"{fathers} 0/0 0/1 0/0"])
+    (row,) = (row for row in made.rows if row["id"] == "own")
+    assert row["inheritance"] == inheritance
+    assert ("similar CNV in a relative" in row["cautions"]) == (inheritance == "")
+
+
 def test_a_repeated_record_is_one_allele(trio):
     made = trio(["23536736 first A G . 1 0 1", "23536736 again A G . 1 0 1"])
     assert made.columns("id", "inheritance") == [("first", "")]

@@ -139,6 +139,7 @@ class CautionKind(StrEnum):
     PARTNER_MISSING = auto()
     RECURRENT = auto()
     SAME_EVENT = auto()
+    SIMILAR_EVENT = auto()
     CARRIER = auto()
     AGAINST_PANEL = auto()
 

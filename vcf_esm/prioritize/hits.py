@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.family.pedigree import Family
@@ -12,7 +12,7 @@ from vcf_esm.prioritize.joints import is_replaced
 from vcf_esm.prioritize.merging import best_call
 from vcf_esm.prioritize.rows import is_weak
 from vcf_esm.reference.contigs import canonical_name
-from vcf_esm.vcf.genotypes import Call, no_record
+from vcf_esm.vcf.genotypes import NO_CALL, Call, no_record
 from vcf_esm.vcf.structural import StructuralType
 
 PAIRS_UP_TO = 0.05
@@ -28,6 +28,8 @@ class ProbandHit:
     """The family's, the proband's first. Empty if there are no samples."""
     same_event: tuple[Candidate, ...] = ()
     """The proband's other records of the same CNV."""
+    similar_events: tuple[Candidate, ...] = ()
+    """The relatives' CNVs that may be the same one, called an exon longer or shorter."""
 
     @property
     def own_call(self) -> Call | None:
@@ -56,12 +58,14 @@ class CandidatesBySample:
         self._all = [candidate for candidate in candidates if candidate.may_matter]
         self._carried: dict[str, list[Candidate]] = defaultdict(list)
         self._events: dict[Hashable, list[Candidate]] = defaultdict(list)
+        self._events_by_gene: dict[Hashable, list[Candidate]] = defaultdict(list)
         for candidate in self._all:
             for call in candidate.site.calls.values():
                 if call.may_carry:
                     self._carried[call.sample].append(candidate)
             if _event(candidate):
                 self._events[_event(candidate)].append(candidate)
+                self._events_by_gene[_gene(candidate)].append(candidate)
 
     def genes(self, family: Family | None) -> list[list[ProbandHit]]:
         """Give the hits in each gene. With no family, every candidate is one."""
@@ -83,7 +87,8 @@ class CandidatesBySample:
                     hits.append(ProbandHit(candidate, {name: _call(candidate, name) for name in members}))
             elif event not in events_seen:
                 events_seen.add(event)
-                hits += _hits_of_event(self._events[event], family)
+                for hit in _hits_of_event(self._events[event], family):
+                    hits.append(_with_similar_events(hit, self._events_by_gene[_gene(candidate)], proband))
         return hits
 
 
@@ -110,6 +115,27 @@ def _hits_of_event(records: Sequence[Candidate], family: Family) -> list[Proband
     first = min(own, key=lambda record: is_weak(record.site, _call(record, proband)))
     calls = {name: best_call(_call(record, name) for record in (first, *records)) for name in members}
     return [ProbandHit(first, calls, tuple(record for record in own if record is not first))]
+
+
+def _with_similar_events(hit: ProbandHit, records: Sequence[Candidate], proband: str) -> ProbandHit:
+    """Leave a relative's call open if they have an overlapping CNV that the proband lacks."""
+    calls, similar = dict(hit.calls), []
+    for record in records:
+        if _call(record, proband).may_carry or not _overlap(record, hit.candidate):
+            continue
+        carriers = [name for name in calls if _call(record, name).may_carry and not calls[name].may_carry]
+        calls.update({name: calls[name]._replace(zygosity=NO_CALL) for name in carriers})
+        if carriers:
+            similar.append(record)
+    return replace(hit, calls=calls, similar_events=tuple(similar))
+
+
+def _overlap(first: Candidate, second: Candidate) -> bool:
+    """Whether both are losses, or both gains, and they share a base."""
+    one, other = first.site.structural, second.site.structural
+    if not one or not other or first.change.kind is not second.change.kind:
+        return False
+    return one.start < other.end and other.start < one.end
 
 
 def _come_from_both_parents(records: Sequence[Candidate], family: Family) -> bool:

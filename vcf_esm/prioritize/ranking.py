@@ -202,7 +202,7 @@ def _variant(patient: Patient, candidate: Candidate, parts: Parts, gene: GeneMat
 def _in_family(variant: RankedVariant, gene: GeneHits, place: int, best: Explanation) -> RankedVariant:
     """Add the calls, and what they say of the inheritance."""
     hit = gene.hits[place]
-    cautions = []
+    cautions = [Caution(CautionKind.SIMILAR_EVENT, (record.site.name,)) for record in hit.similar_events]
     if hit.own_call:
         cautions += joint_cautions(hit.candidate, [hit.own_call], is_superseded=False)
         recurrence = hit.candidate.site.recurrence.get(hit.own_call.sample)

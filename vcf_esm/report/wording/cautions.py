@@ -72,6 +72,9 @@ _FIXED: dict[CautionKind | Flag, Wording] = {
         "recurrent",
         "It is in {0} of the VCF's {1} other families, so it may be an artefact, or locally common.",
     ),
+    CautionKind.SIMILAR_EVENT: Wording(
+        "similar CNV in a relative", "A relative has {0}, which overlaps it and may be the same CNV."
+    ),
     CautionKind.SAME_EVENT: Wording(
         "same event", "It changes the same exons as {0}, and the two records count as one allele."
     ),
