@@ -8,6 +8,7 @@ from reports import Report
 
 import vcf_esm
 from vcf_esm.prioritize.results import Part
+from vcf_esm.report.terminal import summary
 
 NIEMANN_PICK = "HP:0000511,HP:0001744,HP:0006579"
 MYHRE = "HP:0000365,HP:0004322,HP:0001072,HP:0001387"
@@ -24,6 +25,11 @@ def test_the_phenotype_decides_between_two_good_candidates(trio, terms, gene, di
     assert disease in made.rows[0]["disease"]
     best = made.found.shortlists[0].variants[0]
     assert [match.term.id for match in best.matches] == terms.split(",")
+
+
+def test_without_a_phenotype_the_disease_is_named_as_one_of_several(trio):
+    assert "known diseases)" in summary(trio([SMAD4_DE_NOVO]).found)
+    assert "known diseases)" not in summary(trio([SMAD4_DE_NOVO], hpo=MYHRE).found)
 
 
 def test_a_known_disease_gene_leads_a_new_one_which_stays_listed(trio):

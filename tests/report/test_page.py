@@ -226,6 +226,7 @@ def test_a_list_shows_both_directions_and_the_labs_own_columns(show, list_report
     assert page.locator("#pathogenic th.own-input").all_text_contents() == ["LIMS", "Comment"]
     assert page.locator("#pathogenic .row").first.locator("td.own-input").all_inner_texts() == ["L2", "=1+1"]
     assert "neither way" in row_of(page, "c.200+5G>A").inner_text()
+    assert re.search(r"one of \d+ known diseases", page.locator("#pathogenic .row").first.inner_text())
     page.click("#case button")
     assert re.search(r"c\.9999G>A.*no answer.*L3", page.text_content("#all .row"))
 

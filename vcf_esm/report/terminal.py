@@ -106,4 +106,7 @@ def _gene_line(gene: RankedGene, *under_same_cnv: RankedGene) -> str:
         line += f", with {counted(len(under_same_cnv), 'more gene')}"
     if best.disease:
         line += f": {best.disease.name}"
+        # With no phenotype, nothing favours this disease over the gene's others.
+        if not best.matches and len(best.candidate.diseases) > 1:
+            line += f" (one of {len(best.candidate.diseases)} known diseases)"
     return line.replace("\N{MINUS SIGN}", "-")

@@ -86,7 +86,9 @@ function diseaseCell(row) {
   const panel = row.finding?.panelModes && small(`panel: ${row.finding.panelModes}`);
   if (!disease) return [small("no known disease"), panel];
   const matches = row.finding?.matches;
-  return [line("disease", shortened(disease.name, 100)), small(disease.modes), panel, matches && matchSummary(matches)];
+  // With no phenotype, nothing favours this disease over the gene's others.
+  const others = !matches && row.diseases.length > 1 && small(`one of ${row.diseases.length} known diseases`);
+  return [line("disease", shortened(disease.name, 100)), small(disease.modes), others, panel, matches && matchSummary(matches)];
 }
 
 function variantCell(row) {
