@@ -1,12 +1,13 @@
 """Imported alignments, and PATH and POINTS with them."""
 
 import gzip
+import shutil
 import sqlite3
 
 import numpy as np
 import pandas as pd
 import pytest
-from builders import World, codons, drawn, run
+from builders import ROOT, World, codons, drawn, run
 from exon_files import random_protein, records, relatives
 
 from vcf_esm import Scorer, score
@@ -73,6 +74,12 @@ def test_covered_residues_get_the_second_stage_and_others_keep_their_scores(worl
     assert free["Flags"] == fixed["Flags"] == "aligned"
     assert float(free["ESM_PATH"]) < float(fixed["ESM_PATH"]) - 0.2
     assert "alignments=mammals.fa.gz (hg38, 1 proteins, 64 mammals" in world.output.read_text()
+
+
+def test_alignments_of_format_1_give_the_scores_that_version_0_2_gave(world):
+    shutil.copy(ROOT / "tests/formats/alignments/format1.sqlite", world.cache / FILE_NAME)
+    scores = [annotated(world, index)["ESM_PATH"] for index in (FREE, FIXED, UNALIGNED)]
+    assert scores == ["0.001", "0.869", "0.500"]
 
 
 def test_points_follow_the_stage_s_own_bands(world):
