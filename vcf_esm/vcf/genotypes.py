@@ -12,7 +12,7 @@ from vcf_esm.base.text import number, whole_number
 from vcf_esm.errors import UsageError
 from vcf_esm.vcf.callers import Convention, Format, Layout, format_of
 from vcf_esm.vcf.record import Record
-from vcf_esm.vcf.structural import structural_alleles
+from vcf_esm.vcf.structural import read_copy_number, structural_alleles
 
 HOMOZYGOUS, HETEROZYGOUS, HEMIZYGOUS, HALF_CALL = "hom", "het", "hemi", "half call"
 NO_CALL, NOT_CARRIED, NO_GENOTYPE = "no call", "not carried", "no GT"
@@ -172,7 +172,6 @@ def _call(sample: str, values: _Values, format_: Format, record: Record, alt_num
         if likelihoods and quality is None and any(likelihoods):
             quality = sorted(likelihoods)[1]
 
-    copy_number = number(values.get("CN"))
     failed_filter = values.get("FT", "")
     return Call(
         sample=sample,
@@ -185,7 +184,7 @@ def _call(sample: str, values: _Values, format_: Format, record: Record, alt_num
         alleles=genotype.alleles,
         haplotypes=haplotypes,
         phase_set=genotype.phase_set,
-        copy_number=None if copy_number is None else round(copy_number),
+        copy_number=read_copy_number(values.get("CN")),
         failed_filter="" if failed_filter in _PASSED else failed_filter,
         phred_likelihoods=likelihoods,
     )

@@ -194,7 +194,7 @@ def _type_of_cnv(record: Record, alt_number: int) -> StructuralType:
     if record.has_flag("LOH"):
         return StructuralType.LOH
     # INFO's CN counts one haplotype from VCF 4.4 on, and both before. So 1 and 2 say nothing for sure.
-    copies = _copies(_own_value(record, "CN", alt_number))
+    copies = read_copy_number(_own_value(record, "CN", alt_number))
     if copies == 0:
         return StructuralType.DELETION
     if copies is not None and copies > 2:
@@ -247,7 +247,7 @@ def _type_in_sample(
     """Returns None if the sample's column shows no sign of the ALT."""
     allele = alleles[alt_number]
     called = {whole_number(text) for text in re.split("[/|]", values.get("GT", "."))}
-    copies = _copies(values.get("CN"))
+    copies = read_copy_number(values.get("CN"))
     possible_normals = _normal_copies(record) if normal_copies is None else {normal_copies}
     if allele.type is StructuralType.COPY_NUMBER:
         if alt_number not in called and None not in called:
@@ -290,7 +290,8 @@ def _normal_copies(record: Record) -> set[int]:
     return {2}
 
 
-def _copies(text: str | None) -> int | None:
+def read_copy_number(text: str | None) -> int | None:
+    """Round a CN, which some callers write as a fraction."""
     value = number(text)
     return None if value is None else round(value)
 
