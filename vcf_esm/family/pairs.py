@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+from vcf_esm.effects.placement import STRUCTURAL_LENGTH
 from vcf_esm.family.patterns import Phase
 from vcf_esm.family.pedigree import Person, Sex
 from vcf_esm.family.ploidy import Chromosome
@@ -12,7 +13,6 @@ from vcf_esm.vcf.genotypes import HEMIZYGOUS, HOMOZYGOUS, Call
 
 PARTNERS_TRIED = 3
 """Each hit is tried with this many of the strongest hits from each parent, and as many of unknown origin."""
-_SHORT_DELETION = 50
 
 Pairs = dict[tuple[int, int], Phase]
 
@@ -96,7 +96,7 @@ def _phase_by_position(outer: Hit, inner: Hit, proband: Person) -> Phase:
         if not _is_het(inner, proband):
             return Phase.UNDER_DELETION
         # Under a long deletion a true call looks homozygous, so a heterozygous one there says nothing.
-        if len(outer.deleted) < _SHORT_DELETION and not inner.deleted:
+        if len(outer.deleted) < STRUCTURAL_LENGTH and not inner.deleted:
             return Phase.OVERLAPPING
         return Phase.UNKNOWN
     if inner.ref != outer.ref or inner.alt == outer.alt or not _is_het(inner, proband):

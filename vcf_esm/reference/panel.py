@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
+from vcf_esm.effects.placement import STRUCTURAL_LENGTH
 from vcf_esm.reference.index import CONTIG_SHIFT, TranscriptIndex
 from vcf_esm.reference.intervals import Interval, merge
 from vcf_esm.reference.lists import Names, listed_transcripts, note_unknown, read_gene_list, some_of
@@ -11,7 +12,6 @@ from vcf_esm.reference.mane import versioned
 from vcf_esm.reference.regions import read_regions
 
 _UNKNOWN = "names are not among the reference's coding genes or transcripts"
-_MIN_CNV_LENGTH = 50
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Panel:
     """The regions in a panel's table, which only structural variants can hit."""
 
     def wants(self, gene: int, start: int, end: int) -> bool:
-        if end - start >= _MIN_CNV_LENGTH and any(
+        if end - start >= STRUCTURAL_LENGTH and any(
             low < end and start < high for low, high in self.cnv_regions
         ):
             return True
