@@ -57,14 +57,12 @@ class CandidatesBySample:
     def __init__(self, candidates: Iterable[Candidate]) -> None:
         self._all = [candidate for candidate in candidates if candidate.may_matter]
         self._carried: dict[str, list[Candidate]] = defaultdict(list)
-        self._events: dict[Hashable, list[Candidate]] = defaultdict(list)
         self._events_by_gene: dict[Hashable, list[Candidate]] = defaultdict(list)
         for candidate in self._all:
             for call in candidate.site.calls.values():
                 if call.may_carry:
                     self._carried[call.sample].append(candidate)
             if _event(candidate):
-                self._events[_event(candidate)].append(candidate)
                 self._events_by_gene[_gene(candidate)].append(candidate)
 
     def genes(self, family: Family | None) -> list[list[ProbandHit]]:
@@ -87,8 +85,9 @@ class CandidatesBySample:
                     hits.append(ProbandHit(candidate, {name: _call(candidate, name) for name in members}))
             elif event not in events_seen:
                 events_seen.add(event)
-                for hit in _hits_of_event(self._events[event], family):
-                    hits.append(_with_similar_events(hit, self._events_by_gene[_gene(candidate)], proband))
+                in_gene = self._events_by_gene[_gene(candidate)]
+                same = [record for record in in_gene if _event(record) == event]
+                hits += [_with_similar_events(hit, in_gene, proband) for hit in _hits_of_event(same, family)]
         return hits
 
 
