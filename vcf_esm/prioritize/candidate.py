@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vcf_esm.effects.sequences import difference
 from vcf_esm.effects.terms import ChangeKind, Flag, Status
 from vcf_esm.family.ploidy import Chromosome
+from vcf_esm.family.quality import is_sound
 from vcf_esm.family.recurrence import Recurrence
 from vcf_esm.knowledge.external import HIGH, ExternalAnnotations
 from vcf_esm.knowledge.genes import GeneGate, KnownMissense
@@ -18,6 +19,8 @@ from vcf_esm.vcf.genotypes import Call
 from vcf_esm.vcf.structural import StructuralAllele, StructuralType
 
 SPLICE_AI_CUTOFF = 0.5
+SCORED_KINDS = (ChangeKind.MISSENSE, ChangeKind.IN_FRAME)
+"""The changes that a report runs the model for."""
 WHOLE_GENE = ("transcript_ablation", "transcript_amplification")
 
 
@@ -216,8 +219,7 @@ class Candidate:
     @property
     def lacks_score(self) -> bool:
         """Whether it is a missense change or an in-frame indel that the model has yet to score."""
-        is_scorable = self.change.kind in (ChangeKind.MISSENSE, ChangeKind.IN_FRAME)
-        return is_scorable and self.change.status == Status.NOT_CACHED
+        return self.change.kind in SCORED_KINDS and self.change.status == Status.NOT_CACHED
 
     @property
     def evidence_points(self) -> int:
@@ -244,6 +246,11 @@ class Candidate:
         if self.alerts or (self.status and self.change.kind is not ChangeKind.NONE):
             return True
         return any(each.is_near_junction or Flag.AMBIGUOUS_PLACEMENT in each.flags for each in self.isoforms)
+
+
+def is_weak(site: Site, call: Call | None) -> bool:
+    """Whether a record failed a filter, or a sample's call is in doubt."""
+    return site.fails_filter or (call is not None and not is_sound(call, site.is_mitochondrial))
 
 
 def external_alerts(external: ExternalAnnotations) -> list[Alert]:

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from vcf_esm.effects.terms import ChangeKind
 from vcf_esm.family.pedigree import Family
 from vcf_esm.family.results import Hit
-from vcf_esm.prioritize.candidate import Candidate
+from vcf_esm.prioritize.candidate import Candidate, is_weak
 from vcf_esm.prioritize.joints import is_replaced
 from vcf_esm.prioritize.merging import best_call
-from vcf_esm.prioritize.rows import is_weak
 from vcf_esm.reference.contigs import canonical_name
 from vcf_esm.vcf.genotypes import NO_CALL, Call, no_record
 from vcf_esm.vcf.structural import StructuralType

@@ -11,7 +11,7 @@ from itertools import combinations
 from vcf_esm.effects.terms import Flag
 from vcf_esm.family.quality import is_sound
 from vcf_esm.knowledge.external import ExternalAnnotations
-from vcf_esm.prioritize.candidate import Candidate, Caution, CautionKind, Site
+from vcf_esm.prioritize.candidate import Candidate, Caution, CautionKind, Site, is_weak
 from vcf_esm.reference.contigs import canonical_name
 from vcf_esm.vcf.genotypes import HOMOZYGOUS, NO_CALL, NO_GENOTYPE, NOT_CARRIED, Call
 
@@ -62,7 +62,7 @@ def is_replaced(candidate: Candidate, call: Call) -> bool:
         joint_call = joint.site.calls.get(call.sample)
         if joint.parts and joint_call and joint_call.zygosity == call.zygosity:
             partners = [site for site in joint.parts if site.name != candidate.site.name]
-            if all(_is_sound_in(site, call.sample) for site in partners):
+            if not any(is_weak(site, site.calls[call.sample]) for site in partners):
                 return True
     return False
 
@@ -102,10 +102,6 @@ def _may_have_partner(candidate: Candidate, carriers: Sequence[Call]) -> bool:
 
 def _carries(site: Site, sample: str) -> bool:
     return sample in site.calls and site.calls[sample].may_carry
-
-
-def _is_sound_in(site: Site, sample: str) -> bool:
-    return not site.fails_filter and is_sound(site.calls[sample], site.is_mitochondrial)
 
 
 def _name(site: Site) -> str:

@@ -6,17 +6,15 @@ from itertools import chain
 from math import inf
 from typing import NamedTuple
 
-from vcf_esm.effects.terms import ChangeKind, Status
+from vcf_esm.effects.terms import Status
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.pipeline.entry import Entry, isoform_result
 from vcf_esm.prioritize.builder import CandidateBuilder
-from vcf_esm.prioritize.candidate import Candidate
+from vcf_esm.prioritize.candidate import SCORED_KINDS, Candidate
 from vcf_esm.prioritize.remap import map_candidate
 from vcf_esm.prioritize.results import Shortlist
 from vcf_esm.results.summarize import GeneChanges, summarize_gene
 from vcf_esm.scoring.plan import Need, Plan, sequences_of
-
-_SCORED_KINDS = (ChangeKind.MISSENSE, ChangeKind.IN_FRAME)
 
 
 class Allowance(NamedTuple):
@@ -81,7 +79,7 @@ class LiveScores:
     def _needs(self, candidate: Candidate) -> list[Need]:
         """List the passes that a candidate's scores take, whether or not the cache has them."""
         isoforms = candidate.isoforms if self._all_isoforms else [candidate.change]
-        wanted = {isoform.transcript for isoform in isoforms if isoform.kind in _SCORED_KINDS}
+        wanted = {isoform.transcript for isoform in isoforms if isoform.kind in SCORED_KINDS}
         mapped = map_candidate(self._annotator.mapper, candidate, self._annotator.rules) if wanted else None
         needs = []
         for entry in mapped.alleles[0].entries if mapped else ():

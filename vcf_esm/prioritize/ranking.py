@@ -18,13 +18,12 @@ from vcf_esm.family.results import (
 )
 from vcf_esm.family.segregation import segregate
 from vcf_esm.knowledge.phenotype import PhenotypeScorer
-from vcf_esm.prioritize.candidate import Candidate, Caution, CautionKind, Criterion
+from vcf_esm.prioritize.candidate import Candidate, Caution, CautionKind, Criterion, is_weak
 from vcf_esm.prioritize.diseases import GeneDiseases
 from vcf_esm.prioritize.hits import ProbandHit
 from vcf_esm.prioritize.joints import joint_cautions
 from vcf_esm.prioritize.panel import Panel
 from vcf_esm.prioritize.results import Part, RankedGene, RankedVariant, Shortlist
-from vcf_esm.prioritize.rows import is_weak
 from vcf_esm.prioritize.score import (
     RECESSIVE_MODES,
     AlleleFacts,

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import inf
 
-from vcf_esm.family.quality import is_sound
 from vcf_esm.pipeline.limits import COMMON
-from vcf_esm.prioritize.candidate import Alert, Candidate, Group, Site
+from vcf_esm.prioritize.candidate import Alert, Candidate, Group, is_weak
 from vcf_esm.prioritize.joints import has_phase_flag, is_replaced, joint_cautions
 from vcf_esm.prioritize.panel import Panel
 from vcf_esm.prioritize.results import Omission, Row
@@ -64,11 +63,6 @@ def make_rows(
         if not candidate.is_joint:
             omissions[reason] += 1
     return tuple(row for group in Group for row in _ranked(groups[group], set(probands)))
-
-
-def is_weak(site: Site, call: Call | None) -> bool:
-    """Whether a record failed a filter, or a sample's call is in doubt."""
-    return site.fails_filter or (call is not None and not is_sound(call, site.is_mitochondrial))
 
 
 def _why_filtered(candidate: Candidate, panel: Panel | None, max_frequency: float) -> Omission | None:
