@@ -16,8 +16,7 @@ from vcf_esm.effects.spans import SPLICE_SITE
 from vcf_esm.effects.surviving_sites import surviving_site
 from vcf_esm.effects.terms import ChangeKind, Flag, Status
 from vcf_esm.effects.transcript import Transcript
-from vcf_esm.pipeline.entry import Allele, Entry, GeneEntries, GeneIsoforms, isoform_result
-from vcf_esm.pipeline.entry import new_entry as new_entry
+from vcf_esm.pipeline.entry import Allele, Entry, GeneEntries, GeneIsoforms, isoform_result, new_entry
 from vcf_esm.pipeline.genes import GeneSelection, genes_between
 from vcf_esm.pipeline.minor_genes import flag_minor_genes
 from vcf_esm.pipeline.structural import LAST_POSITION as LAST_POSITION
