@@ -94,8 +94,11 @@ class Mapper:
                 continue
             allele = self._map_bases(contig, position - 1, ref, alt, number, exons)
             if allele.genes:
-                allele.label = escape(vep_alleles(ref, alts)[number - 1])
                 alleles.append(allele)
+        if alleles:
+            labels = vep_alleles(ref, alts)
+            for allele in alleles:
+                allele.label = escape(labels[allele.number - 1])
         return alleles
 
     def intronic_changes(
