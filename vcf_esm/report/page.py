@@ -54,7 +54,6 @@ def render_page(report: Report, scored_with: ScoredWith) -> Iterator[str]:
         "assembly": report.provenance.assembly,
         "model": run.model_name,
         "samples": shown_samples(report),
-        "probands": [shortlist.proband for shortlist in report.shortlists],
         "scores": [_score_settings(score) for score in scores],
         "predictors": report.predictors,
         "columns": report.columns,

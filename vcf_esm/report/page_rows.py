@@ -115,7 +115,6 @@ class RowData:
             "isStructural": site.structural is not None,
             "id": site.id,
             "filter": site.filter,
-            "group": row.group,
             "consequence": changes.consequence_of(candidate),
             "unscored": changes.reason_unscored(candidate),
             "calls": [call_data(call, site) for call in calls],
