@@ -5,6 +5,7 @@ from vcf_esm.effects.terms import ChangeKind, Flag
 from vcf_esm.family.pedigree import Family
 from vcf_esm.family.quality import call_flags
 from vcf_esm.knowledge.frequencies import Doubt
+from vcf_esm.pipeline.limits import COMMON
 from vcf_esm.prioritize.candidate import Alert, Candidate, Caution, CautionKind, Site
 from vcf_esm.prioritize.results import Omission, RankedVariant, Report, Row
 from vcf_esm.reference.modes import Mode
@@ -104,7 +105,7 @@ _OMISSIONS = {
     Omission.NOT_ANNOTATED: "outside the genes or regions that were annotated",
     Omission.LOSS_OF_HETEROZYGOSITY: "with a loss of heterozygosity, which changes no gene",
     Omission.REPEATED: "that another record also has",
-    Omission.COMMON_NON_CODING: "outside coding sequence, with a population frequency above 0.01",
+    Omission.COMMON_NON_CODING: f"outside coding sequence, with a population frequency above {COMMON:g}",
 }
 
 
