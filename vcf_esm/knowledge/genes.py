@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from vcf_esm.acmg.pvs1 import Strength
 from vcf_esm.effects.codons import THREE_LETTERS, reverse_complement, translate
+from vcf_esm.effects.noncoding import SPLICE_REGION
+from vcf_esm.effects.spans import SPLICE_SITE
 from vcf_esm.effects.transcript import Transcript
 from vcf_esm.knowledge.alleles import Change, trimmed
 from vcf_esm.knowledge.clinvar import ClinVar
@@ -12,7 +14,6 @@ from vcf_esm.knowledge.clinvar_store import BENIGN, PATHOGENIC, ClinVarStore
 from vcf_esm.reference.contigs import canonical_name
 from vcf_esm.reference.intervals import merge
 
-_SPLICE_SITE, _SPLICE_REGION = 2, 8
 # ClinGen's gate for PVS1 asks for 3 pathogenic loss-of-function variants, and for over 10% of all.
 _FEWEST_TRUNCATING, _LEAST_TRUNCATING_SHARE = 3, 0.1
 _ENOUGH_TO_RULE_OUT = 10
@@ -124,7 +125,7 @@ class GeneKnowledge:
         key = (contig, transcript.id)
         if key not in self._gates:
             exons = transcript.coding_intervals()
-            spans = merge((max(0, start - _SPLICE_REGION), end + _SPLICE_REGION) for start, end in exons)
+            spans = merge((max(0, start - SPLICE_REGION), end + SPLICE_REGION) for start, end in exons)
             alleles = self._store.alleles_in(canonical_name(contig), spans, PATHOGENIC)
             truncates = [_truncates(transcript, change) for change, _, _ in alleles]
             self._gates[key] = GeneGate(len(truncates), sum(truncates))
@@ -194,8 +195,8 @@ def _truncates(transcript: Transcript, change: Change) -> bool:
     first, past = exonic(start), exonic(end)
     if past - first < len(removed):
         # Some of its bases are intronic. They are a splice site's if an exon is within two bases.
-        return exonic(start - _SPLICE_SITE) < exonic(end + _SPLICE_SITE)
-    if not removed and exonic(start - _SPLICE_SITE + 1) == exonic(start + _SPLICE_SITE - 1):
+        return exonic(start - SPLICE_SITE) < exonic(end + SPLICE_SITE)
+    if not removed and exonic(start - SPLICE_SITE + 1) == exonic(start + SPLICE_SITE - 1):
         return False
     if past <= transcript.cds_start or first >= transcript.cds_end:
         return False
