@@ -48,7 +48,8 @@ def plot(
     if image_format not in FORMATS:
         raise UsageError(f"{output}: the plot's name must end in .png, .svg or .pdf")
     limits = Limits(transcripts=transcripts)
-    mapper = Annotator(reference, scorer, None, limits).mapper
+    annotator = Annotator(reference, scorer, None, limits)
+    mapper = annotator.mapper
     resolver = Resolver(mapper.index, mapper.reporting)
     named = resolver.find_gene(gene)
     if named.caveat:
@@ -61,9 +62,8 @@ def plot(
     refuse_overwriting(output, [*reference.files, *files_among(limits)])
     chosen = choose_isoforms(mapper.gene(named.number), named.transcript, isoforms)
     own = [_place_variant(resolver, mapper, gene, variant, chosen) for variant in variants]
-    knowledge = Knowledge(scorer.folders, mapper.index)
-    for warning in knowledge.warnings():
-        log.warning(warning)
+    knowledge = annotator.knowledge
+    annotator.warn(knowledge.warnings())
     marks = {t.id: _marks(knowledge, named.gene.contig, t, own) for t in chosen}
     title = f"{named.gene.symbol}: LLR of every substitution, by {scorer.model.name}"
     if knowledge.clinvar_store:
