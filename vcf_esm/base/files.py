@@ -136,6 +136,12 @@ def staged(path: StrPath) -> Iterator[Path]:
         temporary.replace(target)
 
 
+def copy_whole(source: Path, target: Path) -> None:
+    """Copy a file so that the copy appears whole or not at all."""
+    with staged(target) as temporary:
+        shutil.copyfile(source, temporary)
+
+
 @contextmanager
 def open_output(path: StrPath, compressions: Collection[str] = ()) -> Iterator[BinaryIO]:
     """Where a result goes: a regular file appears whole or not at all; anything else is written directly.

@@ -1,12 +1,11 @@
 """What `cache info`, `verify` and `merge` do with each kind of imported knowledge."""
 
 import filecmp
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from vcf_esm.base.files import staged
+from vcf_esm.base.files import copy_whole
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.base.progress import log
 from vcf_esm.knowledge import hpo_store
@@ -69,5 +68,4 @@ def merge_store(source: Path, cache: Path) -> None:
             return
     offered.verify()
     target.parent.mkdir(exist_ok=True)
-    with staged(target) as temporary:
-        shutil.copyfile(source, temporary)
+    copy_whole(source, target)

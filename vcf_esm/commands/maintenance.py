@@ -1,7 +1,6 @@
 """Describing, checking and merging caches."""
 
 import filecmp
-import shutil
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from vcf_esm.alignments.store import FILE_NAME as ALIGNMENTS
 from vcf_esm.alignments.store import AlignmentStore
 from vcf_esm.base.database import Database
-from vcf_esm.base.files import StrPath, staged
+from vcf_esm.base.files import StrPath, copy_whole
 from vcf_esm.base.folders import CacheFolders, CacheOption
 from vcf_esm.base.progress import log, progress_bar
 from vcf_esm.commands.alignments import aligned_share
@@ -191,8 +190,7 @@ def _copy_index(source: Path, target: Path) -> None:
     if not (target.exists() and filecmp.cmp(source, target, shallow=False)):
         TranscriptIndex(source).verify()
         target.parent.mkdir(exist_ok=True)
-        with staged(target) as temporary:
-            shutil.copyfile(source, temporary)
+        copy_whole(source, target)
 
 
 def _copy_defaults(origins: CacheFolders, target: CacheFolders) -> None:
@@ -200,8 +198,7 @@ def _copy_defaults(origins: CacheFolders, target: CacheFolders) -> None:
     for source in origins.find("indexes/*.default"):
         copy = target.writable / source.parent.name / source.name
         if copy.parent.is_dir() and not copy.exists():
-            with staged(copy) as temporary:
-                shutil.copyfile(source, temporary)
+            copy_whole(source, copy)
 
 
 def _copy_alignments(source: Path, target: Path) -> None:
@@ -209,8 +206,7 @@ def _copy_alignments(source: Path, target: Path) -> None:
     offered = AlignmentStore(source)
     if not target.exists():
         offered.verify()
-        with staged(target) as temporary:
-            shutil.copyfile(source, temporary)
+        copy_whole(source, target)
     elif (kept := AlignmentStore(target).origin).digest != offered.origin.digest:
         log.warning(f"The cache keeps its alignments from {kept}, and not those of {source}.")
 

@@ -1,13 +1,12 @@
 """The public data that `setup` brings: where each is, its size and terms, and how it is imported."""
 
 import hashlib
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vcf_esm.alignments.store import FILE_NAME as ALIGNMENTS_STORE
-from vcf_esm.base.files import staged
+from vcf_esm.base.files import copy_whole
 from vcf_esm.base.folders import CacheFolders
 from vcf_esm.commands.alignments import import_alignments
 from vcf_esm.commands.imports import import_clinvar, import_frequencies
@@ -185,8 +184,7 @@ def _weights(target: Target) -> DataSource:
                 raise MalformedInputError(f"{paths[-1]} and its config.json are not those of {name}")
             snapshot.mkdir(parents=True, exist_ok=True)
         for path in paths:
-            with staged(snapshot / path.name) as temporary:
-                shutil.copyfile(path, temporary)
+            copy_whole(path, snapshot / path.name)
         return f"{name} is in {snapshot}."
 
     return DataSource(
