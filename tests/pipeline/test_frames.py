@@ -3,9 +3,6 @@
 import pytest
 from builders import codons
 
-from vcf_esm.pipeline import stretches
-from vcf_esm.vcf import source
-
 # After an insertion in codon 2, the new frame is open until it meets TGA in codons 8 and 9.
 GENE = f"cc ATG GCC CAC CAG | CCA CGC CAC GCT GAC {codons('LK' + 'ADEFG' * 5)} | GGC TAA cc"
 INSERTION, DELETION, LATE_DELETION = (5, 0, "A"), (17, 1, ""), (35, 1, "")
@@ -58,11 +55,9 @@ def test_a_stop_between_them_leaves_both_as_they_are(gene, genotype):
         assert fields["ESM_PVS1"] != NONE
 
 
-def test_three_indels_restore_the_frame_across_many_batches(gene, monkeypatch):
-    monkeypatch.setattr(source, "CHUNK_BYTES", 64)
+def test_three_indels_restore_the_frame_across_many_batches(gene, small_stretches, monkeypatch):
+    small_stretches(chunk_bytes=64)
     monkeypatch.setattr("vcf_esm.pipeline.joint._RECORDS_PER_BATCH", 1)
-    for limit in ("_CANDIDATES_PER_STRETCH", "_BYTES_PER_STRETCH", "_BYTES_IN_MEMORY"):
-        monkeypatch.setattr(stretches, limit, 1)
     calls = [(change, "0|1") for change in (INSERTION, (9, 0, "G"), (17, 0, "T"))]
     for fields in annotated(gene(GENE), *calls):
         assert (fields["ESM_PVS1"], fields["ESM_JOINT"][0]["Partners"].count("&")) == (NONE, 1)

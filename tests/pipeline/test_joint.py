@@ -4,9 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from vcf_esm.pipeline import stretches
-from vcf_esm.vcf import source
-
 # Leu3 is CTA: TTA and CTC are Leu too, and TTC is Phe. The junction splits Gln5.
 GENE = "cc ATG GCT CTA GGC C | AA GAA TAA cc"
 
@@ -66,11 +63,9 @@ def test_three_snvs_make_one_change_which_the_model_scores(gene):
         assert (joint["p"], joint["Status"], joint["Partners"].count("&")) == ("p.Ala2Ter", "scored", 1)
 
 
-def test_a_codon_split_by_an_intron_is_paired_across_many_batches(gene, monkeypatch):
-    monkeypatch.setattr(source, "CHUNK_BYTES", 64)
+def test_a_codon_split_by_an_intron_is_paired_across_many_batches(gene, small_stretches, monkeypatch):
+    small_stretches(chunk_bytes=64)
     monkeypatch.setattr("vcf_esm.pipeline.joint._RECORDS_PER_BATCH", 1)
-    for limit in ("_CANDIDATES_PER_STRETCH", "_BYTES_PER_STRETCH", "_BYTES_IN_MEMORY"):
-        monkeypatch.setattr(stretches, limit, 1)
     world = gene(GENE)
     first, last = sorted([world.change(13, 1, "T"), world.change(14, 1, "C")])
     between = [(position, world.chromosome[position - 1], "<*>") for position in range(first[0] + 1, last[0])]

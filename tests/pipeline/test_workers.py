@@ -8,9 +8,8 @@ from builders import World, codons, drawn
 from vcf_esm import annotate
 from vcf_esm.errors import MalformedInputError, WrongAssemblyError
 from vcf_esm.method.matrix import AMINO_ACIDS
-from vcf_esm.pipeline import stretches, workers
+from vcf_esm.pipeline import workers
 from vcf_esm.pipeline.annotator import Annotator
-from vcf_esm.vcf import source
 
 PROTEIN = "M" + "".join(random.Random(0).choices(AMINO_ACIDS, k=59))
 CONTIGS = tuple(f"chr{number}" for number in range(1, 21))
@@ -23,16 +22,6 @@ def genome(tmp_path):
     cds = codons(PROTEIN + "*")
     sequence, model = drawn(f"gccacc {cds[:61]} | {cds[61:]} ggctagcc")
     return World(tmp_path / "world", "+", sequence, [model], CONTIGS)
-
-
-@pytest.fixture
-def small_stretches(monkeypatch):
-    def shrink():
-        monkeypatch.setattr(source, "CHUNK_BYTES", 100)
-        for limit in ("_CANDIDATES_PER_STRETCH", "_BYTES_PER_STRETCH", "_BYTES_IN_MEMORY"):
-            monkeypatch.setattr(stretches, limit, 1)
-
-    return shrink
 
 
 def snv(world, number):
