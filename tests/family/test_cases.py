@@ -128,6 +128,8 @@ def test_a_trisomy_with_no_genotype_is_the_only_samples(case):
 
 def test_records_that_lose_the_same_exons_are_one_event(case):
     assert set(case("deletion-pairs-with-itself").columns("inheritance", "partners")) == {("", "")}
+    three_records = case("deletion-pairs-with-itself", "-1", genes=None)
+    assert set(three_records.columns("gene", "partners")) == {("SMAD2", "")}
     for number in ("", "-1"):
         report = case("parent-cnv-other-breakpoints", number)
         assert report.columns("inheritance", "origin")[0] == ("", "mother")
@@ -138,7 +140,31 @@ def test_a_second_hit_that_changes_no_protein(case, name):
     assert case(name).columns("inheritance") == ["compound_het"] * 2
 
 
+def test_a_splice_motif_counts_without_another_tools_word(case):
+    assert case("splice-plus5", "-1").columns("gene", "inheritance", "cautions") == [
+        ("NPC1", "compound_het", ""),
+        ("NPC1", "compound_het", "near splice site"),
+        ("SMAD4", "de_novo", "near splice site"),
+    ]
+
+
+def test_two_breakends_of_one_break_make_no_pair(case):
+    assert case("breakend-in-intron", "-1").columns("gene", "partners") == [("NPC1", "")] * 2
+
+
+def test_a_cnv_with_fewer_copies_is_graded_as_a_deletion(case):
+    assert case("cnv-loss-no-pvs1", "-1").columns("gene", "inheritance", "PVS1")[:2] == [
+        ("SMAD4", "de_novo", "very_strong"),
+        ("SMAD2", "recessive", "very_strong"),
+    ]
+
+
+def test_only_a_tandem_copy_is_graded(case):
+    assert case("tiddit-tdup").columns("alt", "PVS1") == [("<TDUP>", "very_strong"), ("<DUP:INV>", "")]
+
+
 def test_loss_of_heterozygosity_is_no_hit(case):
+    assert case("loh-as-hit", "-1").rows == []
     assert case("dragen-loh").rows == []
     assert case("loh-as-hit").columns("alt") == ["G"]
 
