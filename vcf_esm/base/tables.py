@@ -103,9 +103,9 @@ class Table:
         return MalformedInputError(f"{self.path}, line {self.line_numbers[row]}: {reason}")
 
 
-def read_table(path: StrPath, is_header: HeaderTest, expected: str) -> Table:
+def read_table(path: StrPath, is_header: HeaderTest, expected: str, sheet: str | None = None) -> Table:
     """Read from the first row whose column keys `is_header` accepts; `expected` describes that row."""
-    table = TableFile(path).find(is_header)
+    table = TableFile(path, sheet).find(is_header)
     if table is None:
         raise MalformedInputError(
             f"{path} has no header row with {expected}, separated by tabs, commas or semicolons"

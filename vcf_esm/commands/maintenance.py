@@ -17,6 +17,7 @@ from vcf_esm.commands.imported import STORES, imported_files, merge_store, open_
 from vcf_esm.errors import CacheError, DamagedCacheError, UsageError
 from vcf_esm.model.identity import name_of
 from vcf_esm.model.keys import LLR
+from vcf_esm.reference.choice import ALL_DEFAULTS
 from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.source import ALL_INDEXES
 from vcf_esm.scoring.matrices import Matrices
@@ -195,7 +196,7 @@ def _copy_index(source: Path, target: Path) -> None:
 
 def _copy_defaults(origins: CacheFolders, target: CacheFolders) -> None:
     """Take over `setup`'s choice of index for an assembly, unless the cache has made its own."""
-    for source in origins.find("indexes/*.default"):
+    for source in origins.find(ALL_DEFAULTS):
         copy = target.writable / source.parent.name / source.name
         if copy.parent.is_dir() and not copy.exists():
             copy_whole(source, copy)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from vcf_esm.effects.transcript import Transcript
 
 NMD_RULES = ("coding", "transcript")
-_LIMIT = 50
+NMD_LIMIT = 50
 
 
 class NmdDistances(NamedTuple):
@@ -32,7 +32,7 @@ class NmdDistances(NamedTuple):
 
 def triggers_decay(distance: Any) -> Any:
     """Say whether a stop lies far enough before a junction. It takes a number or an array."""
-    return distance > _LIMIT
+    return distance > NMD_LIMIT
 
 
 def nmd_call(distance: int | None) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from vcf_esm.base.files import StrPath
-from vcf_esm.base.tables import Table, TableFile, column_key
-from vcf_esm.errors import MalformedInputError, UsageError
+from vcf_esm.base.tables import Table, column_key, read_table
+from vcf_esm.errors import UsageError
 from vcf_esm.evaluate import variants as kinds
 from vcf_esm.evaluate.labels import CLASSES
 from vcf_esm.evaluate.question import OWN_SCORES, Question
@@ -85,12 +85,10 @@ def _read(path: StrPath, question: Question, sheet: str | None) -> tuple[Table, 
     stated = question.assay.name if question.assay else question.label
     candidates = [stated] if stated else [*_LABELS, *_OTHER_LABELS]
     keys = set(map(column_key, candidates))
-    table = TableFile(path, sheet).find(lambda header: len(header) > 1 and bool(header & keys))
-    if table is None:
-        expected = f"`{stated}`" if stated else "`label` (name another with --label or --assay)"
-        raise MalformedInputError(
-            f"{path} has no header row with a column {expected}, separated by tabs, commas or semicolons"
-        )
+    column = f"`{stated}`" if stated else "`label` (name another with --label or --assay)"
+    table = read_table(
+        path, lambda header: len(header) > 1 and bool(header & keys), f"a column {column}", sheet
+    )
     present = list(filter(table.has, candidates))
     truth, *more = [name for name in present if name not in _OTHER_LABELS] or present
     if more:

@@ -9,10 +9,11 @@ from vcf_esm.knowledge.stores import Knowledge
 from vcf_esm.model.identity import DEFAULT_MODEL
 from vcf_esm.pipeline.annotator import Annotator
 from vcf_esm.prioritize.results import ScoredWith
+from vcf_esm.reference.choice import index_paths
 from vcf_esm.reference.contigs import assembly_of, canonical_name
 from vcf_esm.reference.index import TranscriptIndex
 from vcf_esm.reference.lists import Names
-from vcf_esm.reference.source import ALL_INDEXES, Reference
+from vcf_esm.reference.source import Reference
 from vcf_esm.results.fields import ENTRY_KEY, OWN_KEYS, declarations
 from vcf_esm.results.provenance import Run, describe_reference
 from vcf_esm.results.summarize import Rules
@@ -102,8 +103,7 @@ def _indexes_of(run: Run, reference: Reference, folders: CacheFolders) -> tuple[
         if reference.is_given:
             indexes = [reference.open(folders)]
         else:
-            paths = {path.name: path for path in reversed(folders.find(ALL_INDEXES))}
-            indexes = [TranscriptIndex(path, folders) for path in paths.values()]
+            indexes = [TranscriptIndex(path, folders) for path in index_paths(folders).values()]
     except CacheError as error:
         return [], f"The reference cannot be read: {error}"
     same = [index for index in indexes if describe_reference(index.about) == wanted]

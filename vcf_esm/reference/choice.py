@@ -12,7 +12,7 @@ from vcf_esm.reference.index import TranscriptIndex
 
 ALL_INDEXES = "indexes/*.sqlite"
 # Named for an assembly, such a file holds the name of the index that `setup` made for it.
-_DEFAULTS = "indexes/*.default"
+ALL_DEFAULTS = "indexes/*.default"
 _NAMES_AN_ASSEMBLY = re.compile(
     r"##(contig|reference|assembly|genome|vcf_esm_reference)[\w-]*=", re.IGNORECASE
 )
@@ -39,9 +39,9 @@ def assembly_in_header(lines: Iterable[str], lengths: Mapping[str, int]) -> str 
 
 def make_default(index: TranscriptIndex, assembly: str, folders: CacheFolders) -> None:
     """From now on, this index is chosen over the cache's others of its assembly."""
-    if index.path.name not in _index_paths(folders):
+    if index.path.name not in index_paths(folders):
         raise UsageError(f"{index.path} is not in the cache. Copy it into {folders.writable / 'indexes'}")
-    path = folders.writable / _DEFAULTS.replace("*", assembly)
+    path = folders.writable / ALL_DEFAULTS.replace("*", assembly)
     path.parent.mkdir(exist_ok=True)
     with staged(path) as temporary:
         temporary.write_text(f"{index.path.name}\n")
@@ -49,23 +49,23 @@ def make_default(index: TranscriptIndex, assembly: str, folders: CacheFolders) -
 
 def default_indexes(folders: CacheFolders) -> dict[str, Path]:
     """By assembly, the index that `make_default` was last given."""
-    paths = _index_paths(folders)
+    paths = index_paths(folders)
     defaults: dict[str, Path] = {}
-    for note in folders.find(_DEFAULTS):
+    for note in folders.find(ALL_DEFAULTS):
         name = note.read_text(errors="replace").strip()
         if name in paths:
             defaults.setdefault(note.stem, paths[name])
     return defaults
 
 
-def _index_paths(folders: CacheFolders) -> dict[str, Path]:
+def index_paths(folders: CacheFolders) -> dict[str, Path]:
     """Of two indexes with one name, the earlier folder's counts."""
     return {path.name: path for path in reversed(folders.find(ALL_INDEXES))}
 
 
 def choose_index(folders: CacheFolders, assembly: str | None, likely: str | None) -> TranscriptIndex:
     """The one index of `assembly`. If that is not given, the only index, or the one of the `likely` one."""
-    paths = _index_paths(folders)
+    paths = index_paths(folders)
     if not paths:
         command = f"vcf-esm setup --assembly {assembly or likely or 'GRCh38'}"
         raise UsageError(

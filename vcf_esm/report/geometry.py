@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vcf_esm.effects.nmd import NMD_LIMIT
 from vcf_esm.effects.terms import Assumption
 from vcf_esm.effects.transcript import Transcript
 from vcf_esm.pipeline.entry import Entry
@@ -15,7 +16,6 @@ LLR_COLOURS = ("#fffdf0", "#fde9a9", "#f9b662", "#e8743b", "#b5365a", "#691e6e",
 LLR_FLOOR = -18
 HEAT_MAP_RESIDUES = 41
 _SKETCH_WIDTH = 60
-_NMD_LIMIT = 50
 
 
 class NmdLine(NamedTuple):
@@ -80,7 +80,7 @@ def nmd_lines(entry: Entry) -> list[NmdLine]:
         start, end = bases_of_exons(transcript, change.exons)
     lines = []
     for junction, name in junctions.items():
-        base = junction - _NMD_LIMIT
+        base = junction - NMD_LIMIT
         if start < junction and base < end:
             # The mRNA lacks these exons, so their bases do not count toward the 50.
             base -= min(junction, end) - start
